@@ -1,0 +1,32 @@
+"""What makes two copies the same message."""
+
+import hashlib
+
+from spamfilter.mail.limits import LimitError
+from spamfilter.mail.message import split_raw, subject_of
+from spamfilter.mail.mime import Parts
+
+
+def fingerprint(raw: bytes) -> bytes:
+    """Hash the sender, subject and body, which delivery and mailbox formats leave alone.
+
+    Message-ID plays no part: senders reuse it, and servers add it. Stores of corrections are
+    keyed by this, so a change to it needs a migration.
+    """
+    try:
+        fields, body = split_raw(raw)
+    except LimitError:
+        fields, body = [], raw
+    headers = dict(fields[::-1])
+    _, subject = subject_of(headers)
+    sender = b"".join(headers.get(b"from", b"").split())
+    for _ in range(3):  # Each pass through an mbox may have quoted such lines once more.
+        body = body.replace(b">From ", b"From ")
+    identity = (sender, subject.encode(errors="replace"), body.strip())
+    return hashlib.sha256(b"\0".join(identity)).digest()[:16]
+
+
+def attached_messages(raw: bytes) -> list[bytes]:
+    """Return the messages forwarded as attachments of this one."""
+    fields, body = split_raw(raw)
+    return Parts(dict(fields[::-1]), body).enclosed
