@@ -1,0 +1,107 @@
+"""Tell what a file holds from its name and its first bytes."""
+
+from codecs import BOM_UTF8
+from enum import Enum, auto
+
+HEAD_BYTES = 8192
+
+OLE_MAGIC = b"\xd0\xcf\x11\xe0"
+GZIP_MAGIC = b"\x1f\x8b"
+XZ_MAGIC = b"\xfd7zXZ\0"
+_BZIP2_MAGIC = tuple(
+    b"BZh%d%s" % (level, block) for level in range(1, 10) for block in (b"1AY&SY", b"\x17rE8P")
+)
+COMPRESSED_MAGIC = (GZIP_MAGIC, XZ_MAGIC, *_BZIP2_MAGIC)
+_WIDE_BOMS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
+
+MESSAGE_SUFFIXES = (".eml", ".emlx", ".msg")
+MBOX_SUFFIXES = (".mbox", ".mbx", ".mbs", ".mbox.txt")
+JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+TABLE_SUFFIXES = (".csv", ".tsv", ".tab", *JSON_SUFFIXES)
+
+_MAIL_HEADERS = (
+    *(b"from:", b"to:", b"subject:", b"received:", b"return-path:", b"message-id:"),
+    *(b"delivered-to:", b"mime-version:"),
+)
+
+_SPREADSHEET = "is a spreadsheet. Save it as CSV, and give that file."
+_OUTLOOK = (
+    "is an Outlook data file. Convert it with `readpst -r -o FOLDER FILE` "
+    "(from pst-utils or libpst), and give that folder."
+)
+_OTHER_ARCHIVE = "is an archive of a kind that is not read. Unpack it, and give the folder."
+_REFUSED_SUFFIXES = {
+    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers"), _SPREADSHEET),
+    **dict.fromkeys((".docx", ".doc", ".odt", ".rtf"), "is a document. Save it as plain text."),
+    ".pst": _OUTLOOK,
+    ".ost": _OUTLOOK,
+    ".olm": "is an Outlook for Mac export. Import it into Apple Mail, and export it as mbox.",
+    ".msf": "is Thunderbird's index of a folder. Give the file of the same name without .msf.",
+}
+_REFUSED_MAGIC = {
+    b"!BDN": _OUTLOOK,
+    b"7z\xbc\xaf": _OTHER_ARCHIVE,
+    b"Rar!\x1a": _OTHER_ARCHIVE,
+    b"\x28\xb5\x2f\xfd": _OTHER_ARCHIVE,
+    b"PAR1\x15": "is a Parquet table. Save it as CSV or JSON Lines, and give that file.",
+    b"%PDF-": "is a PDF. Save the message as .eml or as plain text, and give that file.",
+}
+
+
+class Kind(Enum):
+    MESSAGE = auto()
+    MBOX = auto()
+    COMPRESSED = auto()
+    ZIP = auto()
+    TAR = auto()
+    TEXT = auto()  # typed text, a table or an index file
+    BINARY = auto()
+
+
+def kind_of(name: str, head: bytes) -> Kind:
+    """`name` is in lower case."""
+    if head.startswith(COMPRESSED_MAGIC):
+        return Kind.COMPRESSED
+    if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        return Kind.ZIP
+    if head.startswith((b"ustar\0", b"ustar  \0"), 257):
+        return Kind.TAR
+    if name.endswith(MESSAGE_SUFFIXES) or head.startswith(OLE_MAGIC):
+        return Kind.MESSAGE
+    if starts_as_mbox(head.removeprefix(BOM_UTF8)):
+        return Kind.MBOX
+    if not name.endswith(TABLE_SUFFIXES) and _starts_as_mail(head):
+        return Kind.MBOX if name.endswith(MBOX_SUFFIXES) else Kind.MESSAGE
+    # UTF-16 without a BOM has a NUL in every other place only.
+    is_binary = b"\0" in head[::2] and b"\0" in head[1::2] and not head.startswith(_WIDE_BOMS)
+    return Kind.BINARY if is_binary else Kind.TEXT
+
+
+def refusal(name: str, head: bytes) -> str | None:
+    """For a format that is not read, the rest of a sentence that says what to do instead."""
+    for magic, advice in _REFUSED_MAGIC.items():
+        if head.startswith(magic):
+            return advice
+    return _REFUSED_SUFFIXES.get(name[name.rfind(".") :])
+
+
+def starts_as_mbox(head: bytes) -> bool:
+    head = head.lstrip(b"\r\n")
+    if not head.startswith(b"From "):
+        return False
+    from spamfilter.sources.envelope import envelope_length
+
+    return envelope_length(head) > 0
+
+
+def ascii_outline(head: bytes) -> bytes:
+    """Enough of a text in any encoding to see its ASCII words, separators and lines."""
+    return head.replace(b"\0", b"").removeprefix(BOM_UTF8).lstrip(b"\xfe\xff")
+
+
+def _starts_as_mail(head: bytes) -> bool:
+    name, colon, _ = head[:80].partition(b":")
+    if not (colon and name.replace(b"-", b"").isalnum()):
+        return False
+    lowered = b"\n" + head.lower()
+    return any(b"\n" + header in lowered for header in _MAIL_HEADERS)

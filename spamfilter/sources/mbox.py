@@ -1,0 +1,174 @@
+"""Turn an mbox into runs of messages, with what Thunderbird, Gmail and Dovecot note in it."""
+
+import re
+from collections.abc import Iterator
+from io import BufferedIOBase
+
+from spamfilter.mail.headers import decode_words
+from spamfilter.mail.limits import MAX_MESSAGE_BYTES
+from spamfilter.sources.folder_names import gmail_filing
+from spamfilter.sources.labels import HAM
+from spamfilter.sources.mbox_split import Splitter, header_end
+from spamfilter.sources.parts import PART_BYTES, Carried, Piece
+from spamfilter.sources.records import TOO_LARGE, StoredMessage, cause
+from spamfilter.sources.selection import Selection, nested
+
+_RUN_MESSAGES = 128
+_RUN_BYTES = PART_BYTES // 4
+
+_ESCAPED_FROM = re.compile(rb"\n>(?=>*+From )")
+_GMAIL_LABELS = re.compile(rb"\nX-Gmail-Labels:(.*(?:\n[ \t].*)*)", re.I)
+_MOZILLA_STATUS = re.compile(rb"\nX-Mozilla-Status: *([0-9a-f]{4})", re.I)
+_MOZILLA_STATUS2 = re.compile(rb"\nX-Mozilla-Status2: *([0-9a-f]{8})", re.I)
+_EXPUNGED = 0x0008
+_DELETED_ON_SERVER = 0x00200000
+
+# A sender can write any header, but delivery puts others above it. So a client's notes count
+# only at the top of a message, or where the mailbox is plainly that client's.
+_NOTES_ON_TOP = (b"X-Mozilla-", b"X-Account-Key:", b"X-UIDL:", b"X-GM-THRID:", b"X-Gmail-Labels:")
+_THUNDERBIRD_SEPARATORS = (b"From - ", b"From -\n", b"From -\r", b"From \n", b"From \r")
+
+# The message's number in the mailbox, its first and last offsets, and its label.
+_Entry = tuple[int, int, int, str | None]
+
+
+class MboxRun:
+    """Neighbouring messages of an mbox. `origin` is the file's path, or else their bytes."""
+
+    __slots__ = ("count", "entries", "origin", "size", "source")
+
+    def __init__(self, source: str, origin: str | bytes, entries: list[_Entry]) -> None:
+        self.source = source
+        self.origin = origin
+        self.entries = entries
+        self.size = entries[-1][2] - entries[0][1]
+        self.count = len(entries)
+
+    def read(self) -> list[StoredMessage]:
+        first = self.entries[0][1]
+        try:
+            data = self.origin if isinstance(self.origin, bytes) else self._load(self.origin, first)
+        except OSError as error:
+            return [
+                StoredMessage(self._name(number), b"", label, cause(error))
+                for number, _, _, label in self.entries
+            ]
+        return [
+            StoredMessage(self._name(number), _unescape(data[start - first : end - first]), label)
+            for number, start, end, label in self.entries
+        ]
+
+    def _name(self, number: int) -> str:
+        return f"{self.source}#{number}" if number else self.source
+
+    def _load(self, path: str, offset: int) -> bytes:
+        with open(path, "rb") as file:  # noqa: PTH123
+            file.seek(offset)
+            data = file.read(self.size)
+        if len(data) < self.size:
+            raise OSError("the mailbox changed while it was being read")
+        return data
+
+
+def _unescape(raw: bytes) -> bytes:
+    return _ESCAPED_FROM.sub(b"\n", b"\n" + raw)[1:] if b">From " in raw else raw
+
+
+def mbox_pieces(
+    stream: BufferedIOBase,
+    source: str,
+    path: str | None,
+    filing: str | None,
+    selection: Selection,
+    number_if_alone: bool,
+) -> Iterator[Piece]:
+    """Give runs that refer to `path`, or that carry their bytes if there is none."""
+    splitter = Splitter(stream)
+    data = splitter.data
+    notes = _ClientNotes(data, filing)
+    number = 0
+
+    def run(entries: list[_Entry]) -> MboxRun:
+        offset = splitter.offset
+        origin = path or bytes(data[entries[0][1] - offset : entries[-1][2] - offset])
+        return MboxRun(source, origin, entries)
+
+    for spans in splitter:
+        offset = splitter.offset
+        is_alone = not number and len(spans) == 1 and spans[0][2] == len(data)
+        entries: list[_Entry] = []
+        for separator, start, end in spans:
+            number += 1
+            own_filing = filing
+            too_large = end - start > MAX_MESSAGE_BYTES
+            if not too_large and (
+                number == 1
+                or notes.is_takeout
+                or data.startswith(_NOTES_ON_TOP, start)
+                or data.startswith(_THUNDERBIRD_SEPARATORS, separator)
+            ):
+                dead, own_filing = notes.read(separator, start, end, is_first=number == 1)
+                if dead:
+                    selection.skipped.add(dead)
+                    continue
+            if not selection.admits(own_filing):
+                continue
+            label = selection.label(own_filing)
+            if entries and (
+                len(entries) == _RUN_MESSAGES or offset + end - entries[0][1] > _RUN_BYTES
+            ):
+                yield run(entries)
+                entries = []
+            if too_large:
+                yield Carried(StoredMessage(f"{source}#{number}", b"", label, TOO_LARGE))
+                continue
+            # The blank line before the next separator belongs to the mailbox.
+            if data.endswith(b"\n\n", start - 1, end):
+                end -= 1
+            elif data.endswith(b"\n\r\n", start - 1, end):
+                end -= 2
+            shown = 0 if is_alone and not number_if_alone else number
+            entries.append((shown, offset + start, offset + end, label))
+        if entries:
+            yield run(entries)
+    if notes.is_takeout and not notes.knows_language and selection.options.purpose != "score":
+        selection.skipped.warn(
+            f"No Gmail label in {source} is a known name for Inbox, Spam, Sent or Trash. "
+            "If it holds a whole account, export it again with Gmail set to English."
+        )
+
+
+class _ClientNotes:
+    """Reads the headers in which a mail program keeps a message's state."""
+
+    def __init__(self, data: bytearray, filing: str | None) -> None:
+        self._data = data
+        self._filing = filing
+        self.is_takeout = False
+        self.knows_language = False
+
+    def read(
+        self, separator: int, start: int, end: int, is_first: bool
+    ) -> tuple[str | None, str | None]:
+        """Give the reason why the message is not live mail, if it is not, and its filing."""
+        header = bytes(self._data[start - 1 : header_end(self._data, start, end)])
+        on_top = header.startswith(_NOTES_ON_TOP, 1)
+        if is_first and b"\nX-IMAP:" in header:
+            return "record(s) that a mail server keeps for itself", None
+        if (on_top or self._data.startswith(_THUNDERBIRD_SEPARATORS, separator)) and (
+            _has_flag(_MOZILLA_STATUS, header, _EXPUNGED)
+            or _has_flag(_MOZILLA_STATUS2, header, _DELETED_ON_SERVER)
+        ):
+            return "message(s) that Thunderbird has deleted or moved", None
+        labels = _GMAIL_LABELS.search(header) if on_top or is_first or self.is_takeout else None
+        if labels is None and not header.startswith(b"\nX-GM-THRID:"):
+            return None, self._filing
+        self.is_takeout = True
+        labelled = gmail_filing(decode_words(labels[1])) if labels else None
+        self.knows_language = self.knows_language or labelled is not None
+        return None, nested(self._filing, labelled) or HAM
+
+
+def _has_flag(pattern: re.Pattern[bytes], header: bytes, flag: int) -> bool:
+    match = pattern.search(header)
+    return match is not None and bool(int(match[1], 16) & flag)

@@ -1,0 +1,69 @@
+"""Files that hold one message: plain, with an mbox `From ` line, Apple's .emlx, Outlook's .msg."""
+
+from io import BytesIO
+
+from spamfilter.errors import SourceError
+from spamfilter.mail.limits import MAX_MESSAGE_BYTES
+from spamfilter.sources.kinds import COMPRESSED_MAGIC, OLE_MAGIC
+from spamfilter.sources.records import TOO_LARGE, StoredMessage, cause
+
+
+class MessageFile:
+    """A message that is read from its absolute path when it is needed."""
+
+    __slots__ = ("label", "path", "size", "source")
+    count = 1
+
+    def __init__(self, source: str, path: str, size: int, label: str | None) -> None:
+        self.source = source
+        self.path = path
+        self.size = size
+        self.label = label
+
+    def read(self) -> list[StoredMessage]:
+        if self.size > MAX_MESSAGE_BYTES:
+            return [StoredMessage(self.source, b"", self.label, TOO_LARGE)]
+        try:
+            with open(self.path, "rb", buffering=0) as file:  # noqa: PTH123
+                data = file.readall()
+        except OSError as error:
+            return [StoredMessage(self.source, b"", self.label, cause(error))]
+        return [from_file(self.source, data, self.label)]
+
+
+def from_file(source: str, data: bytes, label: str | None) -> StoredMessage:
+    """The message in a file's bytes, whichever way it is wrapped."""
+    try:
+        if data.startswith(COMPRESSED_MAGIC):  # Dovecot compresses messages without renaming them
+            from spamfilter.sources.archives import Allowance, decompressed
+
+            stream = decompressed(BytesIO(data), data, Allowance(source, len(data)))
+            data = stream.read(MAX_MESSAGE_BYTES + 1)
+        if len(data) <= MAX_MESSAGE_BYTES:
+            if data.startswith(OLE_MAGIC):
+                from spamfilter.sources.outlook import to_rfc822
+
+                data = to_rfc822(data)
+            elif source.lower().endswith(".emlx"):
+                data = _from_emlx(data)
+    except SourceError as error:
+        return StoredMessage(source, b"", label, str(error))
+    return from_delivery(source, data, label)
+
+
+def from_delivery(source: str, data: bytes, label: str | None) -> StoredMessage:
+    """The message as it is, but for a leading `From ` line."""
+    if len(data) > MAX_MESSAGE_BYTES:
+        return StoredMessage(source, b"", label, TOO_LARGE)
+    if data.startswith(b"From "):
+        from spamfilter.sources.envelope import envelope_length
+
+        data = data[envelope_length(data) :]
+    return StoredMessage(source, data, label)
+
+
+def _from_emlx(data: bytes) -> bytes:
+    count, _, rest = data.partition(b"\n")
+    if len(count) > 20 or not count.strip().isdigit():
+        raise SourceError("the .emlx file does not start with the length of its message")
+    return rest[: int(count)]
