@@ -1,0 +1,203 @@
+"""Find a table's header, and the columns that hold the text, the subject and the label."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from spamfilter.errors import SourceError
+from spamfilter.sources.column_names import (
+    HAM_FLAG_NAMES,
+    LABEL_NAMES,
+    SUBJECT_NAMES,
+    SURE_TEXT_NAMES,
+    TEXT_NAMES,
+)
+from spamfilter.sources.labels import ANSWERS, CLASS_WORDS, HAM, SPAM, class_name, plain
+from spamfilter.sources.records import ReadOptions
+
+_TITLE_ROWS = 20
+_UNNAMED = re.compile(r"(unnamed: \d+)?")  # as pandas writes a blank heading
+
+Sample = Sequence[list[str]]
+
+
+class Shape(NamedTuple):
+    """One way to read the first rows. Of several, that with the most `evidence` is right."""
+
+    evidence: tuple[int, int]
+    names: list[str]  # all blank where there is no header
+    first_row: int
+
+
+class Columns(NamedTuple):
+    width: int
+    text: int
+    subject: int | None
+    label: int | None
+    label_means_ham: bool
+
+
+def find_shape(sample: Sample, options: ReadOptions) -> Shape:
+    """Prefer a header with known names, then a column of labels, then any even grid."""
+    known = TEXT_NAMES | SUBJECT_NAMES | LABEL_NAMES | HAM_FLAG_NAMES
+    known |= {plain(name) for name in (options.text_column, options.label_column) if name}
+    shapes = [_grid(sample, options)]
+    for number, cells in enumerate(sample[:_TITLE_ROWS]):
+        names = [plain(cell[:100]) for cell in cells]
+        hits = {name for name in names if name in known and not name.isdigit()}
+        if len(names) > 1 and len(hits) < 2 and not CLASS_WORDS.keys().isdisjoint(names):
+            is_data = any(_has_class_word(row) for row in sample[number + 1 : number + 3])
+            if is_data or not hits:
+                break
+        while names and _UNNAMED.fullmatch(names[-1]):
+            names.pop()
+        below = sample[number + 1 :]
+        fits = sum(len(row) >= len(names) for row in below) * 2 >= len(below)
+        if hits and fits and len(names) > 1:
+            shapes.append(Shape((4, len(hits)), names, number + 1))
+        elif hits and len(names) == 1:
+            shapes.append(Shape((2, 0), names, number + 1))
+    return max(shapes, key=lambda shape: shape.evidence)
+
+
+def _has_class_word(row: list[str]) -> bool:
+    return any(plain(cell[:100]) in CLASS_WORDS for cell in row)
+
+
+def _is_label(cell: str) -> bool:
+    return class_name(cell[:100]) in (SPAM, HAM)
+
+
+def _grid(sample: Sample, options: ReadOptions) -> Shape:
+    """The shape of a table with no header that we know."""
+    labelled = [
+        number
+        for number, row in enumerate(sample)
+        if len(row) > 1 and (_is_label(row[0]) or _is_label(row[-1]) or _has_class_word(row))
+    ]
+    if len(labelled) * 2 >= len(sample) and labelled and labelled[0] <= _TITLE_ROWS:
+        first = labelled[0]
+        width = max(2, min(_filled_width(sample[number]) for number in _typical(labelled, sample)))
+        # Short cells above the first label are a title or a header; a long one is a message.
+        while first and len(sample[first - 1]) > 1 and _is_message_row(sample[first - 1]):
+            first -= 1
+        return Shape((3, len(labelled)), [""] * width, first)
+    widths = sorted(len(row) for row in sample) or [1]
+    width = widths[len(widths) // 2]
+    evidence = (1, widths.count(width)) if width > 1 else (0, 0)
+    return Shape(evidence, [""] * width, 0)
+
+
+def _is_message_row(row: list[str]) -> bool:
+    return sum(bool(cell.strip()) for cell in row) > 1 and any(cell.count(" ") > 2 for cell in row)
+
+
+def _typical(numbers: list[int], sample: Sample) -> list[int]:
+    """Without the narrowest twentieth of the rows, in which a cell may simply be missing."""
+    return sorted(numbers, key=lambda number: _filled_width(sample[number]))[len(numbers) // 20 :]
+
+
+def _filled_width(row: list[str]) -> int:
+    return max(number for number, cell in enumerate(row, start=1) if cell.strip())
+
+
+def choose_columns(names: list[str], sample: Sample, source: str, options: ReadOptions) -> Columns:
+    """`sample` holds rows of data only."""
+    chooser = _Chooser(names, sample, source)
+    text = chooser.asked_for(options.text_column, "--text-column")
+    label = chooser.asked_for(options.label_column, "--label-column")
+    if label is None:
+        label = chooser.label(text, is_needed=options.purpose == "labelled")
+    subject = next((n for n in chooser.named(SUBJECT_NAMES) if n not in (text, label)), None)
+    if text is None:
+        text = chooser.text(label, subject)
+    if text == label:
+        raise SourceError(
+            f"{source} cannot have its text and its labels both in column {chooser.list([text])}. "
+            "Check --text-column and --label-column."
+        )
+    means_ham = label is not None and names[label] in HAM_FLAG_NAMES
+    return Columns(len(names), text, None if subject == text else subject, label, means_ham)
+
+
+class _Chooser:
+    def __init__(self, names: list[str], sample: Sample, source: str) -> None:
+        self._names = names
+        self._source = source
+        self._has_header = any(names)
+        self._all = range(len(names))
+        even = [row for row in sample if len(row) >= len(names) and not any(row[len(names) :])]
+        rows = even or [row for row in sample if len(row) >= len(names)]
+        self._values = [[row[column].strip() for row in rows] for column in self._all]
+        if not even and self._values:
+            self._values[-1] = [row[-1].strip() for row in rows]
+
+    def list(self, columns: Sequence[int]) -> str:
+        shown = (repr(self._names[n][:30]) if self._names[n] else str(n + 1) for n in columns[:12])
+        return ", ".join(shown)
+
+    def named(self, names: frozenset[str]) -> Sequence[int]:
+        return [column for column in self._all if self._names[column] in names]
+
+    def asked_for(self, wanted: str | None, option: str) -> int | None:
+        if wanted is None:
+            return None
+        if plain(wanted) and plain(wanted) in self._names:
+            return self._names.index(plain(wanted))
+        if wanted.isdecimal() and int(wanted) - 1 in self._all:
+            return int(wanted) - 1
+        raise SourceError(
+            f"{self._source} has no column {wanted!r}. Its columns are {self.list(self._all)}; "
+            f"give {option} one of them, by name or by number."
+        )
+
+    def label(self, text: int | None, is_needed: bool) -> int | None:
+        free = [column for column in self._all if column != text and len(self._all) > 1]
+        named = [column for column in self.named(LABEL_NAMES | HAM_FLAG_NAMES) if column in free]
+        binary = [column for column in free if self._mostly(column, CLASS_WORDS | ANSWERS)]
+        candidates = (
+            [column for column in named if column in binary]
+            or [column for column in free if self._mostly(column, CLASS_WORDS)]
+            or named
+            or ([] if self._has_header else binary)
+        )
+        if len({self._classes(column) for column in candidates}) <= 1:
+            return candidates[0] if candidates else None
+        if not is_needed:
+            return None
+        raise SourceError(
+            f"{self._source} has columns {self.list(candidates)}, which disagree and could each "
+            "be the label. Choose one with --label-column."
+        )
+
+    def text(self, label: int | None, subject: int | None) -> int:
+        free = [column for column in self._all if column not in (label, subject)]
+        wordy = [column for column in free if self._is_wordy(column)]
+        unsure = [column for column in self.named(TEXT_NAMES) if column in free]
+        candidates = (
+            [column for column in self.named(SURE_TEXT_NAMES) if column in free]
+            or [column for column in unsure if column in wordy or not wordy]
+            or (wordy if label is not None or subject is not None else [])
+            or (free if len(free) == 1 else [])
+        )
+        if len(candidates) == 1 or len({tuple(self._values[n]) for n in candidates}) == 1:
+            return candidates[0]
+        if subject is not None and not candidates and not wordy:
+            return subject
+        problem = "several columns that could be" if candidates else "no column that is plainly"
+        raise SourceError(
+            f"{self._source} has {problem} the text. "
+            f"Choose among {self.list(candidates or self._all)} with --text-column."
+        )
+
+    def _mostly(self, column: int, words: dict[str, str]) -> bool:
+        values = [value for value in self._values[column] if value]
+        return sum(plain(value[:100]) in words for value in values) * 3 >= len(values) * 2 > 0
+
+    def _is_wordy(self, column: int) -> bool:
+        values = [value for value in self._values[column] if value]
+        wordy = sum(bool(re.search(r"[^\W\d]\W* \W*[^\W\d]|[^\0-\u0dff]", v[:500])) for v in values)
+        return wordy * 2 >= len(values) > 0
+
+    def _classes(self, column: int) -> tuple[str, ...]:
+        return tuple(class_name(value) for value in self._values[column])

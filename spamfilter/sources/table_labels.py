@@ -1,0 +1,50 @@
+"""Turn the values in a table's label column into class names."""
+
+import re
+from collections import Counter
+
+from spamfilter.errors import SourceError
+from spamfilter.sources.labels import ANSWERS, HAM, SPAM, class_name
+
+_MISSING = frozenset(
+    {"", "-", "--", "?", "na", "n/a", "#n/a", "nan", "null", "none", "\\n", "unknown", "unsure"}
+    | {"unlabelled", "unlabeled"}
+)
+_NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
+_LONGEST_NAME = 60
+_OPPOSITE = {SPAM: HAM, HAM: SPAM}
+
+
+def classes_by_value(
+    cells: list[tuple[int, str]], source: str, means_ham: bool, must_be_clear: bool
+) -> dict[str, str | None]:
+    """Map each distinct value, given with its line, to a class, or to None if it names none."""
+    counts = Counter(value for _, value in cells)
+    classes: dict[str, str | None] = {}
+    sizes: Counter[str] = Counter()
+    for value, count in counts.items():
+        name = class_name(value)
+        if means_ham and value.strip().lower() in ANSWERS:
+            name = _OPPOSITE[name]
+        is_name = name not in _MISSING and len(name) <= _LONGEST_NAME and "\n" not in name
+        classes[value] = name if is_name else None
+        sizes[name] += count if is_name else 0
+
+    # Among spam and ham, a rare other value is a slip or a total, and not a third class.
+    two_classes = sizes[SPAM] + sizes[HAM]
+    slips = {name for name, size in sizes.items() if size < 5 and size * 50 <= two_classes}
+    slips -= {SPAM, HAM}
+    has_words = any(not _NUMBER.fullmatch(value.strip()) for value in counts if classes[value])
+    numbers = {name for name in sizes if _NUMBER.fullmatch(name)}
+    if has_words:
+        slips |= {name for name in numbers if sizes[name] == 1}
+    if numbers - slips and two_classes:
+        # With -1 and 1, or 0, 1 and 2, nothing says that 1 is spam.
+        if not must_be_clear:
+            return dict.fromkeys(counts)
+        line, value = next(cell for cell in cells if classes[cell[1]] in numbers - slips)
+        raise SourceError(
+            f"Line {line} of {source} has the label {value.strip()!r}, so it is not clear which "
+            "number means spam. Use 1 for spam and 0 for ham, or write the names of the classes."
+        )
+    return {value: None if name in slips else name for value, name in classes.items()}
