@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from io import BufferedIOBase, BytesIO
-from typing import IO, cast
+from typing import IO, Self, cast
 
 from spamfilter.errors import SourceError
 from spamfilter.sources.folder_names import folder_filing
@@ -122,12 +122,25 @@ def zip_members(
                 yield path, _Unpacked(partial(archive.open, member), allowance)
 
 
+class _CheckedHeader(tarfile.TarInfo):
+    """tarfile takes a broken or missing header for the end, and would lose the rest in silence."""
+
+    @classmethod
+    def frombuf(cls, buf: bytes | bytearray, encoding: str, errors: str) -> Self:
+        try:
+            return super().frombuf(buf, encoding, errors)
+        except tarfile.HeaderError as error:
+            if buf == bytes(tarfile.BLOCKSIZE):
+                raise
+            raise tarfile.ReadError(str(error)) from error
+
+
 def tar_members(
     stream: BufferedIOBase, allowance: Allowance
 ) -> Iterator[tuple[str, BufferedIOBase]]:
     with (
         allowance.reporting_damage(),
-        tarfile.open(fileobj=cast(IO[bytes], stream), mode="r|") as archive,
+        tarfile.open(fileobj=cast(IO[bytes], stream), mode="r|", tarinfo=_CheckedHeader) as archive,
     ):
         while member := archive.next():
             allowance.count_member()
@@ -135,10 +148,8 @@ def tar_members(
             archive.members.clear()  # type: ignore[attr-defined]  # it would keep every header
             if member.isfile():
                 yield member.name, _Unpacked(partial(archive.extractfile, member), allowance)
-        # tarfile takes a broken header for the end. Reading on also checks gzip's checksum.
-        for block in iter(partial(stream.read, 1 << 20), b""):
-            if block.strip(b"\0"):
-                raise tarfile.ReadError("a header cannot be read")
+        while stream.read(1 << 20):  # gzip checks its checksum at the very end
+            pass
 
 
 def place_member(path: str, filing: str | None) -> Placed:

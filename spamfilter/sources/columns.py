@@ -12,7 +12,7 @@ from spamfilter.sources.column_names import (
     SURE_TEXT_NAMES,
     TEXT_NAMES,
 )
-from spamfilter.sources.labels import ANSWERS, CLASS_WORDS, HAM, SPAM, class_name, plain
+from spamfilter.sources.labels import CLASS_WORDS, SPAM, class_name, is_spam_or_ham, plain
 from spamfilter.sources.records import ReadOptions
 
 _TITLE_ROWS = 20
@@ -64,16 +64,13 @@ def _has_class_word(row: list[str]) -> bool:
     return any(plain(cell[:100]) in CLASS_WORDS for cell in row)
 
 
-def _is_label(cell: str) -> bool:
-    return class_name(cell[:100]) in (SPAM, HAM)
-
-
 def _grid(sample: Sample, options: ReadOptions) -> Shape:
     """The shape of a table with no header that we know."""
     labelled = [
         number
         for number, row in enumerate(sample)
-        if len(row) > 1 and (_is_label(row[0]) or _is_label(row[-1]) or _has_class_word(row))
+        if len(row) > 1
+        and (is_spam_or_ham(row[0]) or is_spam_or_ham(row[-1]) or _has_class_word(row))
     ]
     if len(labelled) * 2 >= len(sample) and labelled and labelled[0] <= _TITLE_ROWS:
         first = labelled[0]
@@ -154,10 +151,10 @@ class _Chooser:
     def label(self, text: int | None, is_needed: bool) -> int | None:
         free = [column for column in self._all if column != text and len(self._all) > 1]
         named = [column for column in self.named(LABEL_NAMES | HAM_FLAG_NAMES) if column in free]
-        binary = [column for column in free if self._mostly(column, CLASS_WORDS | ANSWERS)]
+        binary = [column for column in free if self._is_mostly_spam_or_ham(column)]
         candidates = (
             [column for column in named if column in binary]
-            or [column for column in free if self._mostly(column, CLASS_WORDS)]
+            or [column for column in binary if self._says_spam(column)]
             or named
             or ([] if self._has_header else binary)
         )
@@ -178,7 +175,7 @@ class _Chooser:
             [column for column in self.named(SURE_TEXT_NAMES) if column in free]
             or [column for column in unsure if column in wordy or not wordy]
             or (wordy if label is not None or subject is not None else [])
-            or (free if len(free) == 1 else [])
+            or (free if len(free) == 1 and self._has_letters(free[0]) else [])
         )
         if len(candidates) == 1 or len({tuple(self._values[n]) for n in candidates}) == 1:
             return candidates[0]
@@ -190,9 +187,15 @@ class _Chooser:
             f"Choose among {self.list(candidates or self._all)} with --text-column."
         )
 
-    def _mostly(self, column: int, words: dict[str, str]) -> bool:
+    def _is_mostly_spam_or_ham(self, column: int) -> bool:
         values = [value for value in self._values[column] if value]
-        return sum(plain(value[:100]) in words for value in values) * 3 >= len(values) * 2 > 0
+        return sum(map(is_spam_or_ham, values)) * 2 >= len(values) > 0
+
+    def _says_spam(self, column: int) -> bool:
+        return any(CLASS_WORDS.get(plain(value[:100])) == SPAM for value in self._values[column])
+
+    def _has_letters(self, column: int) -> bool:
+        return any(re.search(r"[^\W\d]", value) for value in self._values[column])
 
     def _is_wordy(self, column: int) -> bool:
         values = [value for value in self._values[column] if value]

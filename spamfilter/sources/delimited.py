@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES
-from spamfilter.sources.labels import ANSWERS, CLASS_WORDS, plain
+from spamfilter.sources.labels import is_spam_or_ham
 
 DELIMITERS = "\t,;|"
 
@@ -63,11 +63,8 @@ def _padded_after_quotes(line: str, delimiter: str) -> tuple[list[str], int] | N
 
 
 def _each_is_a_row(lines: list[str], delimiter: str) -> bool:
-    def is_label(cell: str) -> bool:
-        return cell.strip() in ANSWERS or plain(cell) in CLASS_WORDS
-
     filled = [line for line in lines if line.strip()]
     return all(delimiter in line for line in filled) and (
-        all(is_label(line.partition(delimiter)[0]) for line in filled)
-        or all(is_label(line.rpartition(delimiter)[2]) for line in filled)
+        all(is_spam_or_ham(line.partition(delimiter)[0]) for line in filled)
+        or all(is_spam_or_ham(line.rpartition(delimiter)[2]) for line in filled)
     )

@@ -19,6 +19,8 @@ from spamfilter.sources.single import MessageFile, from_file
 if TYPE_CHECKING:
     from spamfilter.sources.archives import Allowance
 
+MAX_TABLE_BYTES = 1_000_000_000
+
 
 class Item(NamedTuple):
     """A file or stream. `path` is set if a worker could open it and find the same bytes."""
@@ -86,9 +88,8 @@ class Dispatcher:
         elif kind is Kind.MBOX:
             from spamfilter.sources.mbox import mbox_pieces
 
-            # Corpora keep the `From ` line in files of one message, which need no number.
-            numbered = name.endswith(kinds.MBOX_SUFFIXES) or not any(map(str.isdigit, name))
-            numbered = numbered and item.source != "-"
+            # A saved message may keep its `From ` line, and is still not a mailbox.
+            numbered = name.endswith(kinds.MBOX_SUFFIXES)
             filing = _own_filing(item)
             yield from mbox_pieces(
                 stream, item.source, item.path, filing, self._selection, numbered
@@ -136,7 +137,7 @@ class Dispatcher:
                 "Export it again, or rename it if it is something else."
             )
         folder = Path(item.path).parent if item.path else Path.cwd()
-        if is_index(name, head, folder):
+        if is_index(name, head, folder if item.path or item.is_named else None):
             if item.is_named:
                 from spamfilter.sources.index import index_pieces
 
@@ -205,9 +206,6 @@ def _own_filing(item: Item) -> str | None:
     from spamfilter.sources.folder_names import folder_filing
 
     return nested(item.filing, folder_filing(item.name))
-
-
-MAX_TABLE_BYTES = 1_000_000_000
 
 
 def _whole(stream: BufferedIOBase, item: Item) -> bytes:

@@ -16,22 +16,23 @@ _HEADER_NEXT = rb"(?=>?[A-Za-z][\w.-]{0,76}+:)"
 _AFTER_BLANK_LINE = rb"(?:(?<=\n\nFrom )|(?<=\n\r\nFrom ))"
 
 # Writers do not all escape "From " in bodies, so a separator needs two signs out of three: the
-# usual form, a blank line before it, and a header after it. A match is at most REACH bytes long.
-SEPARATOR = re.compile(
-    rb"\nFrom (?:%(blank)s(?:%(word)s%(date)s%(end)s|[^\s@]{1,256}+@\S{1,256}+%(end)s%(header)s)"
-    rb"|(?: *+(?:%(word)s){0,4}%(date)s|-|MAILER-DAEMON|)%(end)s%(header)s)"
-    % {
-        b"blank": _AFTER_BLANK_LINE,
-        b"word": _WORD,
-        b"date": _DATE,
-        b"end": _END,
-        b"header": _HEADER_NEXT,
-    }
-)
-REACH = 2048
+# usual form, a blank line before it, and a header after it.
+AFTER_FROM = (
+    rb"(?<=\nFrom )"
+    rb"(?:%(blank)s(?:%(word)s%(date)s%(end)s|[^\s@]{1,256}+@\S{1,256}+%(end)s%(header)s)"
+    rb"|(?: {0,40}+(?:%(word)s){0,4}%(date)s|-|MAILER-DAEMON|)%(end)s%(header)s)"
+) % {
+    b"blank": _AFTER_BLANK_LINE,
+    b"word": _WORD,
+    b"date": _DATE,
+    b"end": _END,
+    b"header": _HEADER_NEXT,
+}
+SEPARATOR = re.compile(b"From " + AFTER_FROM)
+REACH = 2048  # bytes that are enough to judge a separator by
 
 
 def envelope_length(data: bytes) -> int:
     """The length of the separator that `data` starts with, or 0."""
-    match = SEPARATOR.match(b"\n\n" + data[:REACH], 1)
+    match = SEPARATOR.match(b"\n\n" + data[:REACH], 2)
     return match.end() - 2 if match else 0

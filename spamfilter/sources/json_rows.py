@@ -32,7 +32,11 @@ def _values(text: str) -> list[tuple[int, object]]:
     if text.lstrip().startswith("[") and isinstance(array := _parse(text), list):
         return list(enumerate(array, start=1))
     lines = text.split("\n" if "\n" in text else "\r")
-    return [(number, _parse(line)) for number, line in enumerate(lines, start=1) if line.strip()]
+    return [
+        (number, _parse(line.rstrip(", \r")))
+        for number, line in enumerate(lines, start=1)
+        if line.strip()
+    ]
 
 
 def _parse(text: str) -> object:

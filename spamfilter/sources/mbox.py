@@ -17,7 +17,8 @@ _RUN_MESSAGES = 128
 _RUN_BYTES = PART_BYTES // 4
 
 _ESCAPED_FROM = re.compile(rb"\n>(?=>*+From )")
-_GMAIL_LABELS = re.compile(rb"\nX-Gmail-Labels:(.*(?:\n[ \t].*)*)", re.I)
+# getmail writes X-GMAIL-LABELS, in which spam has no label.
+_GMAIL_LABELS = re.compile(rb"\n(?-i:(?!X-GMAIL))X-Gmail-Labels:(.*(?:\n[ \t].*)*)", re.I)
 _MOZILLA_STATUS = re.compile(rb"\nX-Mozilla-Status: *([0-9a-f]{4})", re.I)
 _MOZILLA_STATUS2 = re.compile(rb"\nX-Mozilla-Status2: *([0-9a-f]{8})", re.I)
 _EXPUNGED = 0x0008
@@ -28,8 +29,9 @@ _DELETED_ON_SERVER = 0x00200000
 _NOTES_ON_TOP = (b"X-Mozilla-", b"X-Account-Key:", b"X-UIDL:", b"X-GM-THRID:", b"X-Gmail-Labels:")
 _THUNDERBIRD_SEPARATORS = (b"From - ", b"From -\n", b"From -\r", b"From \n", b"From \r")
 
-# The message's number in the mailbox, its first and last offsets, and its label.
-_Entry = tuple[int, int, int, str | None]
+# The message's number in the mailbox, its first and last offsets, its label, and whether it
+# has escaped lines.
+_Entry = tuple[int, int, int, str | None, bool]
 
 
 class MboxRun:
@@ -51,12 +53,15 @@ class MboxRun:
         except OSError as error:
             return [
                 StoredMessage(self._name(number), b"", label, cause(error))
-                for number, _, _, label in self.entries
+                for number, _, _, label, _ in self.entries
             ]
-        return [
-            StoredMessage(self._name(number), _unescape(data[start - first : end - first]), label)
-            for number, start, end, label in self.entries
-        ]
+        messages = []
+        for number, start, end, label, has_escapes in self.entries:
+            raw = data[start - first : end - first]
+            if has_escapes:
+                raw = _ESCAPED_FROM.sub(b"\n", b"\n" + raw)[1:]
+            messages.append(StoredMessage(self._name(number), raw, label))
+        return messages
 
     def _name(self, number: int) -> str:
         return f"{self.source}#{number}" if number else self.source
@@ -68,10 +73,6 @@ class MboxRun:
         if len(data) < self.size:
             raise OSError("the mailbox changed while it was being read")
         return data
-
-
-def _unescape(raw: bytes) -> bytes:
-    return _ESCAPED_FROM.sub(b"\n", b"\n" + raw)[1:] if b">From " in raw else raw
 
 
 def mbox_pieces(
@@ -97,7 +98,7 @@ def mbox_pieces(
         offset = splitter.offset
         is_alone = not number and len(spans) == 1 and spans[0][2] == len(data)
         entries: list[_Entry] = []
-        for separator, start, end in spans:
+        for separator, start, end, has_escapes in spans:
             number += 1
             own_filing = filing
             too_large = end - start > MAX_MESSAGE_BYTES
@@ -128,7 +129,7 @@ def mbox_pieces(
             elif data.endswith(b"\n\r\n", start - 1, end):
                 end -= 2
             shown = 0 if is_alone and not number_if_alone else number
-            entries.append((shown, offset + start, offset + end, label))
+            entries.append((shown, offset + start, offset + end, label, has_escapes))
         if entries:
             yield run(entries)
     if notes.is_takeout and not notes.knows_language and selection.options.purpose != "score":

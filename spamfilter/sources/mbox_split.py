@@ -6,17 +6,21 @@ from collections.abc import Iterator
 from io import BufferedIOBase
 
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES
-from spamfilter.sources.envelope import REACH, SEPARATOR
+from spamfilter.sources.envelope import AFTER_FROM, REACH, SEPARATOR
 
 BLOCK_BYTES = 256 * 1024  # small enough to stay in the processor's cache between searches
 
+# One pass finds both. A pattern that starts with a rare letter is searched for twice as fast as
+# `bytes.find` looks for either.
+_SEPARATOR_OR_ESCAPE = re.compile(rb"From (?:(?<=>From )(?P<escape>)|%s)" % AFTER_FROM)
 _LENGTH_HEADER = b"\nContent-Length:"
 _LENGTH = re.compile(rb"[ \t]*(\d{1,10})[ \t]*\r?\n")
 _BLANK_LINE = re.compile(rb"\n\r?\n")
 _HEADER_BYTES = 256 * 1024
+_LOOK_BACK = len(b"\n\r\n")
 
-# Where the separator begins, where the message begins, and where it ends.
-Span = tuple[int, int, int]
+# Where the separator begins, where the message begins and ends, and whether it has `>From `.
+Span = tuple[int, int, int, bool]
 
 
 class Splitter:
@@ -32,53 +36,51 @@ class Splitter:
         # The two line ends let the first separator be found like any other.
         self.data = bytearray(b"\n\n")
         self.offset = -2
-        self._fill(REACH)
+        self._fill(2 * BLOCK_BYTES)
         if self.data.startswith(BOM_UTF8, 2):
             del self.data[2:5]
             self.offset += 3
 
     def __iter__(self) -> Iterator[list[Span]]:
         data = self.data
-        separator = start = 2
-        position = 1
-        is_preamble = True
-        length_at = -1
+        separator = start = position = 2
+        is_preamble, has_escapes = True, False
         while True:
             spans: list[Span] = []
-            sure = len(data) if self.at_end else len(data) - REACH
-            # Few mailboxes have this header, so one search of the block replaces one a message.
-            if length_at < start - 1:
-                length_at = data.find(_LENGTH_HEADER, max(position, start - 1))
-            while (at := data.find(b"\nFrom ", position)) != -1 and at < sure:
-                position = at + 1
-                match = SEPARATOR.match(data, at)
-                if match is None:
+            is_last_block = self.at_end
+            sure = len(data) if is_last_block else len(data) - REACH
+            length_at = -1
+            while True:
+                match = (SEPARATOR if has_escapes else _SEPARATOR_OR_ESCAPE).search(data, position)
+                if match is None or (at := match.start()) >= sure:
+                    break
+                position = match.end()
+                if match.lastgroup:
+                    has_escapes = True
                     continue
-                if start - 1 <= length_at < at and start > 0:
-                    declared_end = self._declared_end(start, length_at)
-                    length_at = data.find(_LENGTH_HEADER, max(at, declared_end))
-                    if declared_end > position:
-                        position = declared_end - 1
-                        continue
-                if not is_preamble or data[start:position].strip():
-                    spans.append((separator, start, position))
-                is_preamble = False
-                separator, start = position, match.end()
-            if self.at_end and sure == len(data):
-                if not is_preamble or data[start:].strip():
-                    spans.append((separator, start, len(data)))
-                yield spans
+                # Most mailboxes lack this header, and then one search serves the whole block.
+                if start > 0 and length_at < start - 1:
+                    length_at = data.find(_LENGTH_HEADER, start - 1)
+                    length_at = len(data) if length_at < 0 else length_at
+                if 0 <= length_at < at and (end := self._declared_end(start, length_at)) > at:
+                    has_escapes = has_escapes or data.find(b">From ", at, end) >= 0
+                    position = end
+                    continue
+                if not is_preamble or start < 0 or data[start:at].strip():
+                    spans.append((separator, start, at, has_escapes))
+                separator, start = at, position
+                is_preamble = has_escapes = False
+            if is_last_block and (not is_preamble or start < 0 or data[start:].strip()):
+                spans.append((separator, start, len(data), has_escapes))
+            yield spans
+            if is_last_block:
                 return
-            if spans:
-                yield spans
             position = max(position, sure)
-            too_large = position - start > MAX_MESSAGE_BYTES + REACH
-            done = max(0, (position if too_large else separator) - 3)
-            is_preamble = is_preamble and not too_large
+            is_too_large = position - start > MAX_MESSAGE_BYTES + REACH
+            done = max(0, (position if is_too_large else separator) - _LOOK_BACK)
             del data[:done]
             self.offset += done
             separator, start, position = separator - done, start - done, position - done
-            length_at = length_at - done if length_at >= max(start + done - 1, 0) else start - 2
             self._fill(position + BLOCK_BYTES)
 
     def _fill(self, size: int) -> None:
@@ -99,7 +101,7 @@ class Splitter:
             return 0
         gap = self.data[end : end + 4]
         following = end + len(gap) - len(gap.lstrip(b"\r\n"))
-        lands = following == len(self.data) or SEPARATOR.match(self.data, following - 1)
+        lands = following == len(self.data) or SEPARATOR.match(self.data, following)
         return following if lands else 0
 
 

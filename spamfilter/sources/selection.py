@@ -40,6 +40,8 @@ class Selection:
             return True
         if self._given is not None and filing in (None, self._given, self._named):
             return True
+        if self._given == self._named == SPAM and filing == HAM:  # spam that reached the inbox
+            return True
         if filing is None:
             self.unlabelled += 1
             reason = "message(s) with no label; give such mail with --spam or --ham"

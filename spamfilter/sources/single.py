@@ -44,7 +44,7 @@ def from_file(source: str, data: bytes, label: str | None) -> StoredMessage:
                 from spamfilter.sources.outlook import to_rfc822
 
                 data = to_rfc822(data)
-            elif source.lower().endswith(".emlx"):
+            elif source.lower().endswith((".emlx", ".emlx.gz", ".emlx.bz2", ".emlx.xz")):
                 data = _from_emlx(data)
     except SourceError as error:
         return StoredMessage(source, b"", label, str(error))

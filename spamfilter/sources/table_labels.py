@@ -4,14 +4,14 @@ import re
 from collections import Counter
 
 from spamfilter.errors import SourceError
-from spamfilter.sources.labels import ANSWERS, HAM, SPAM, class_name
+from spamfilter.sources.labels import HAM, SPAM, answer, class_name
 
 _MISSING = frozenset(
     {"", "-", "--", "?", "na", "n/a", "#n/a", "nan", "null", "none", "\\n", "unknown", "unsure"}
     | {"unlabelled", "unlabeled"}
 )
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
-_LONGEST_NAME = 60
+_NAME = re.compile(r"[^#\0-\x1f][^\0-\x1f]{0,59}")  # a spreadsheet's errors start with #
 _OPPOSITE = {SPAM: HAM, HAM: SPAM}
 
 
@@ -24,20 +24,20 @@ def classes_by_value(
     sizes: Counter[str] = Counter()
     for value, count in counts.items():
         name = class_name(value)
-        if means_ham and value.strip().lower() in ANSWERS:
+        if means_ham and answer(value):
             name = _OPPOSITE[name]
-        is_name = name not in _MISSING and len(name) <= _LONGEST_NAME and "\n" not in name
+        is_name = name not in _MISSING and _NAME.fullmatch(name) is not None
         classes[value] = name if is_name else None
         sizes[name] += count if is_name else 0
 
     # Among spam and ham, a rare other value is a slip or a total, and not a third class.
     two_classes = sizes[SPAM] + sizes[HAM]
     slips = {name for name, size in sizes.items() if size < 5 and size * 50 <= two_classes}
-    slips -= {SPAM, HAM}
-    has_words = any(not _NUMBER.fullmatch(value.strip()) for value in counts if classes[value])
     numbers = {name for name in sizes if _NUMBER.fullmatch(name)}
-    if has_words:
-        slips |= {name for name in numbers if sizes[name] == 1}
+    if sizes[SPAM] and sizes[HAM]:
+        are_answers = any(map(answer, counts))
+        slips |= {name for name in sizes if sizes[name] == 1 and (are_answers or name in numbers)}
+    slips -= {SPAM, HAM}
     if numbers - slips and two_classes:
         # With -1 and 1, or 0, 1 and 2, nothing says that 1 is spam.
         if not must_be_clear:

@@ -19,6 +19,7 @@ from spamfilter.sources.single import from_delivery
 from spamfilter.sources.table_labels import classes_by_value
 
 _SAMPLE_ROWS = 200
+_NOT_TEXT = ", \t\r\n\xa0"
 _LONGEST_SUBJECT = 200
 
 _HEADER_BLOCK = re.compile(r"(?:[A-Za-z][\w-]*+:.*+\n(?:[ \t].++\n)*+){2,}+\r?\n")
@@ -82,7 +83,7 @@ def _messages(
     unusable: dict[str, list[int]] = {}
     for record, filing in zip(records, filings, strict=True):
         name, label = f"{source}#{record.line}", selection.label(filing)
-        if not record.text.strip() and not record.subject.strip():
+        if not record.text.strip(_NOT_TEXT) and not record.subject.strip():
             unusable.setdefault("no text", []).append(record.line)
         elif filing is None and purpose == "labelled":
             unusable.setdefault("no usable label", []).append(record.line)
