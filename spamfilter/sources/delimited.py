@@ -2,12 +2,13 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES
 from spamfilter.sources.labels import is_spam_or_ham
 
 DELIMITERS = "\t,;|"
+_MAX_PASSES = 20
 
 # The number of the line on which a row starts, and its cells.
 Row = tuple[int, list[str]]
@@ -31,35 +32,39 @@ def rows(lines: list[str], delimiter: str, first: int = 0) -> Iterator[Row]:
     would swallow the rows after it. A line that is not valid CSV is therefore cut as it stands.
     """
     csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_MESSAGE_BYTES))
+    lines_read = 0
+
+    def lines_from(start: int) -> Iterator[str]:
+        # Quotes that never close send each row to the end of the file, which must not go on.
+        nonlocal lines_read
+        stop = len(lines) if lines_read < _MAX_PASSES * len(lines) else start + 1
+        for number in range(start, stop):
+            lines_read += 1
+            yield lines[number]
+
     position = first
     while position < len(lines):
         line = lines[position]
         cells, taken = line.rstrip("\r\n").split(delimiter), 1
-        if '"' in line:
-            cells, taken = _quoted(lines, position, delimiter) or (cells, taken)
+        if '"' in line and (quoted := _quoted(line, lines_from(position), delimiter)):
+            spanned = lines[position : position + quoted[1]]
+            if len(spanned) == 1 or not _each_is_a_row(spanned, delimiter):
+                cells, taken = quoted
         if any(map(str.strip, cells)):
             yield position + 1, cells
         position += taken
 
 
-def _quoted(lines: list[str], position: int, delimiter: str) -> tuple[list[str], int] | None:
-    following = map(lines.__getitem__, range(position, len(lines)))
+def _quoted(first_line: str, lines: Iterable[str], delimiter: str) -> tuple[list[str], int] | None:
+    """The cells of one CSV row and the number of its lines, if it is valid."""
     # A space before a quoted cell is padding; before any other cell it may be a word break.
-    is_padded = f'{delimiter} "' in lines[position] and f'{delimiter}"' not in lines[position]
-    reader = csv.reader(following, delimiter=delimiter, strict=True, skipinitialspace=is_padded)
+    is_padded = f'{delimiter} "' in first_line and f'{delimiter}"' not in first_line
+    reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=is_padded)
     try:
-        cells = next(reader)
+        return next(reader), reader.line_num
     except csv.Error:
-        return _padded_after_quotes(lines[position], delimiter)
-    taken = reader.line_num
-    if taken > 1 and _each_is_a_row(lines[position : position + taken], delimiter):
-        return None
-    return cells, taken
-
-
-def _padded_after_quotes(line: str, delimiter: str) -> tuple[list[str], int] | None:
-    tidied = re.sub(rf'" +(?=[{re.escape(delimiter)}\r\n]|$)', '"', line)
-    return _quoted([tidied], 0, delimiter) if tidied != line else None
+        tidied = re.sub(rf'" +(?=[{re.escape(delimiter)}\r\n]|$)', '"', first_line)
+        return _quoted(tidied, [tidied], delimiter) if tidied != first_line else None
 
 
 def _each_is_a_row(lines: list[str], delimiter: str) -> bool:

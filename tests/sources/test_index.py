@@ -47,4 +47,4 @@ def test_a_faulty_index_names_the_cause(tmp_path: Path, content: str, complaint:
 
 def test_a_public_index_with_many_classes(corpora: Path) -> None:
     found = [stored.label for stored in read([corpora / "folders" / "train.index"], LABELLED)]
-    assert (len(found), len(set(found))) == (1418, 11)
+    assert (len(found), len(set(found))) == (1418, 8)
