@@ -1,0 +1,1 @@
+"""Messages to sparse vectors, a batch at a time, with no Python code per token."""

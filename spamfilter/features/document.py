@@ -1,0 +1,61 @@
+"""Sort what a message says by where it says it.
+
+Saved weights depend on this output, and a stored model in the tests pins its scores.
+"""
+
+from typing import NamedTuple
+
+from spamfilter.features.tokens import JOINER
+from spamfilter.mail.message import Message
+
+TEXT_LIMIT = 2400
+"""Characters of text that count. More made no fewer errors: long mail only gained weight."""
+
+_DELIVERY_HEADERS = frozenset((b"to", b"cc", b"return-path"))
+# A date would teach when each class was collected. The other two are read decoded.
+_READ_ELSEWHERE = frozenset((b"date", b"subject", b"from"))
+
+
+class Document(NamedTuple):
+    """Lower-case UTF-8, one string for each origin of features."""
+
+    subject: bytes
+    body: bytes
+    header: bytes
+    delivery: bytes
+    link: bytes
+    attachment: bytes
+    sign: bytes
+
+
+def to_document(message: Message) -> Document:
+    header = [b"from:" + message.sender[:200].encode(errors="replace")] if message.sender else []
+    recipients: list[bytes] = []
+    hops: list[bytes] = []
+    for name, value in message.fields:
+        if name == b"received":
+            hops.append(value.rpartition(b";")[0] or value)
+        elif name in _DELIVERY_HEADERS:
+            recipients.append(name + b":" + value[:120])
+        elif name not in _READ_ELSEWHERE:
+            header.append(name + b":" + value[:160])
+    # The last Received headers are the first hops, nearest to the sender.
+    delivery = b" ".join(recipients)[:300] + b" " + b" ".join(hops)[-1000:]
+    links = " ".join([link[:80] for link in message.links[:10] + message.images[:5]])
+    attachments = " ".join([f"{name[-60:]} {kind}" for name, kind in message.attachments[:10]])
+    signs = " ".join(
+        (
+            *sorted(message.signs),
+            f"text-under-{1 << len(message.text).bit_length()}",
+            f"links-under-{1 << len(message.links).bit_length()}",
+        )
+    )
+    return Document(
+        message.subject_text[:300].encode(errors="replace"),
+        message.text[: 2 * TEXT_LIMIT].encode(errors="replace"),
+        b" ".join(header)[:1000].lower(),
+        delivery.lower(),
+        links[:800].lower().encode(errors="replace"),
+        attachments.lower().encode(errors="replace"),
+        signs.replace("-", JOINER).encode(),
+    )

@@ -1,0 +1,194 @@
+"""Turn documents into sparse word-presence or word-count vectors.
+
+Each occurrence of a feature becomes a 32-bit key: its message's row above its bucket. One
+sort then groups, deduplicates and counts a whole batch. No feature runs across the edge of a
+message, so a vector is the same in any batch.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spamfilter.features.document import Document
+from spamfilter.features.groups import BUCKET_BITS, BUCKETS, GROUPS, NO_BUCKET, Group
+from spamfilter.features.tokens import (
+    JOINER,
+    MIX,
+    PADDING,
+    REMIX,
+    Hashes,
+    Positions,
+    find_words,
+    hash_words,
+)
+
+BATCH_SIZE = 64
+"""Documents to transform at once. Their arrays stay in the processor's cache."""
+
+SEQUENCE_WORDS = 256
+
+Keys = NDArray[np.uint32]
+_DISCARD = np.uint32(0xFFFFFFFF)
+_MAX_BATCH = (1 << 32 - BUCKET_BITS) - 1
+
+
+class FeatureSettings(NamedTuple):
+    counts: bool = False
+    pairs: bool = True
+    ngrams: bool = True
+    stem: str | None = None
+    sequences: bool = False
+    """Also list the first words in order, for a convolution."""
+
+
+class Stems(NamedTuple):
+    """The hashes of known words, sorted, and those of their stems. Using it needs no NLTK."""
+
+    words: Hashes
+    stems: Hashes
+
+
+class Vectors(NamedTuple):
+    """Sparse rows: row `i` holds `buckets[offsets[i]:offsets[i + 1]]`, in ascending order."""
+
+    offsets: Positions
+    buckets: Keys
+    counts: NDArray[np.uint8] | None
+    """How often each feature occurs, up to 255. None for presence vectors."""
+    sequences: Keys | None
+
+
+class _Occurrences(NamedTuple):
+    group: Group
+    keys: Keys
+    text: bytes
+    starts: Positions | None  # None where there is a feature at every byte.
+    ends: Positions | None
+
+
+class Featurizer:
+    def __init__(self, settings: FeatureSettings, stems: Stems | None = None) -> None:
+        self.settings = settings
+        self.stems = stems
+        enabled = {"word": True, "pair": settings.pairs, "ngram": settings.ngrams}
+        self._groups = [group for group in GROUPS if enabled[group.kind]]
+
+    def transform(self, documents: Sequence[Document]) -> Vectors:
+        if not 0 < len(documents) <= _MAX_BATCH:
+            raise ValueError(f"a batch holds 1 to {_MAX_BATCH} documents, not {len(documents)}")
+        found = list(self._occurrences(documents))
+        keys = np.concatenate([occurrences.keys for occurrences in found])
+        keys.sort()
+        is_first = np.empty(len(keys), np.bool_)
+        is_first[0] = True
+        np.not_equal(keys[1:], keys[:-1], out=is_first[1:])
+        firsts = np.flatnonzero(is_first)
+        distinct = keys.take(firsts)
+        offsets = distinct.searchsorted(_row_keys(len(documents) + 1))
+        buckets = distinct[: offsets[-1]]
+        buckets &= np.uint32(BUCKETS - 1)
+        counts = None
+        if self.settings.counts:
+            runs = np.diff(firsts, append=len(keys))[: offsets[-1]]
+            counts = np.minimum(runs, 255).astype(np.uint8)
+        sequences = _sequences(found, len(documents)) if self.settings.sequences else None
+        return Vectors(offsets, buckets, counts, sequences)
+
+    def names(self, document: Document, buckets: NDArray[np.integer]) -> dict[int, str]:
+        """Give back the text behind those of `buckets` that occur in the document."""
+        names: dict[int, str] = {}
+        for group, keys, text, starts, ends in self._occurrences([document]):
+            for at in np.flatnonzero(np.isin(keys, buckets))[::-1].tolist():
+                start = at if starts is None else starts[at]
+                end = at + group.ngram_bytes if ends is None else ends[at]
+                name = text[start:end].decode(errors="ignore").replace(JOINER, "-")
+                names[int(keys[at])] = " ".join(name.split())
+        return names
+
+    def _occurrences(self, documents: Sequence[Document]) -> Iterator[_Occurrences]:
+        row_keys = _row_keys(len(documents))
+        by_origin = dict(zip(Document._fields, zip(*documents, strict=True), strict=True))
+        pieces = [piece for texts in by_origin.values() for piece in texts]
+        text = b" ".join([PADDING, *pieces, PADDING])
+        starts, ends = find_words(text)
+        hashes = hash_words(text, starts, ends)
+        edges = accumulate([len(piece) + 1 for piece in pieces], initial=len(PADDING))
+        first_words = starts.searchsorted(list(edges))
+        rows = np.repeat(np.tile(row_keys, len(by_origin)), first_words[1:] - first_words[:-1])
+        if self.stems is not None:  # Subjects and bodies come first.
+            _stem(hashes[: first_words[2 * len(documents)]], self.stems)
+
+        for group in self._groups:
+            if group.kind == "ngram":
+                yield _ngrams(group, by_origin, row_keys)
+                continue
+            at = Document._fields.index(group.origin) * len(documents)
+            first, last = first_words[at], first_words[at + len(documents)]
+            if first == last:
+                continue
+            if group.kind == "word":
+                keys = _keys(group, hashes[first:last] * MIX, rows[first:last])
+                yield _Occurrences(group, keys, text, starts[first:last], ends[first:last])
+            else:
+                left, right = slice(first, last - 1), slice(first + 1, last)
+                pairs = hashes[left] * REMIX
+                pairs += hashes[right]
+                pairs *= MIX
+                keys = _keys(group, pairs, rows[left])
+                keys[rows[left] != rows[right]] = _DISCARD
+                yield _Occurrences(group, keys, text, starts[left], ends[right])
+
+
+def _row_keys(rows: int) -> Keys:
+    return np.arange(0, rows << BUCKET_BITS, BUCKETS, dtype=np.uint32)
+
+
+def _keys(group: Group, hashes: Hashes, rows: Keys) -> Keys:
+    hashes >>= np.uint64(64 - group.bits)
+    keys = hashes.astype(np.uint32)
+    keys += rows
+    keys += np.uint32(group.start)
+    return keys
+
+
+def _ngrams(
+    group: Group, by_origin: dict[str, tuple[bytes, ...]], row_keys: Keys
+) -> _Occurrences:
+    span, size = group.ngram_span, group.ngram_bytes
+    if group.origin == "subject":
+        pieces = [b" %b " % subject[:span] for subject in by_origin["subject"]]
+    else:  # Led by the subject, which is often the whole of a short spam.
+        both = zip(by_origin["subject"], by_origin["body"], strict=True)
+        pieces = [(b" %b %b" % (subject, body[:span]))[:span] for subject, body in both]
+    lengths = np.array(list(map(len, pieces)))
+    text = b"".join([*pieces, PADDING])
+    windows = np.ndarray(len(text) - len(PADDING), "<u8", text, strides=(1,))
+    # Shifting the multiplier drops the bytes past the n-gram out of the top of the product.
+    hashes = windows * (MIX << np.uint64(64 - 8 * size))
+    keys = _keys(group, hashes, np.repeat(row_keys, lengths))
+    overrunning = lengths.cumsum()[:, None] - np.arange(1, size)
+    keys[np.maximum(overrunning, 0)] = _DISCARD
+    return _Occurrences(group, keys, text, None, None)
+
+
+def _stem(hashes: Hashes, stems: Stems) -> None:
+    if len(stems.words):
+        at = np.minimum(stems.words.searchsorted(hashes), len(stems.words) - 1)
+        np.copyto(hashes, stems.stems[at], where=stems.words[at] == hashes)
+
+
+def _sequences(found: list[_Occurrences], documents: int) -> Keys:
+    """The first words of each subject and body, in order."""
+    words = {o.group.origin: o.keys for o in found if o.group.kind == "word"}
+    nothing = np.empty(0, np.uint32)
+    keys = np.concatenate([words.get("subject", nothing), words.get("body", nothing)])
+    keys = keys[np.argsort(keys >> BUCKET_BITS, kind="stable")]
+    rows = keys >> BUCKET_BITS
+    positions = np.arange(len(keys)) - rows.searchsorted(rows)
+    kept = positions < SEQUENCE_WORDS
+    sequences = np.full((documents, SEQUENCE_WORDS), NO_BUCKET, np.uint32)
+    sequences[rows[kept], positions[kept]] = keys[kept] & (BUCKETS - 1)
+    return sequences

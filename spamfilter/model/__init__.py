@@ -1,0 +1,1 @@
+"""The model file, the NumPy forward pass, verdicts and explanations."""

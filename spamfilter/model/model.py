@@ -1,0 +1,40 @@
+"""A trained model: everything needed to score a document."""
+
+from typing import Any
+
+import numpy as np
+
+from spamfilter.features.featurizer import Featurizer, Vectors
+from spamfilter.model.network import Network
+from spamfilter.model.verdicts import Calibration, Doubles, Thresholds
+
+
+class Model:
+    def __init__(
+        self,
+        featurizer: Featurizer,
+        network: Network,
+        classes: list[str],
+        spam_classes: list[str],
+        calibration: Calibration,
+        thresholds: Thresholds,
+        card: dict[str, Any],
+        checksum: str = "",
+    ) -> None:
+        self.featurizer = featurizer
+        self.network = network
+        self.classes = classes
+        self.spam_classes = spam_classes
+        self.calibration = calibration
+        self.thresholds = thresholds
+        self.card = card
+        """When and on what it was trained, with which options, and its test results."""
+        self.checksum = checksum
+        self.is_spam = np.array([name in spam_classes for name in classes])
+
+    @property
+    def is_starter(self) -> bool:
+        return bool(self.card.get("starter"))
+
+    def log_probabilities(self, vectors: Vectors) -> Doubles:
+        return self.calibration.log_probabilities(self.network.logits(vectors))

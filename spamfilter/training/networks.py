@@ -1,0 +1,63 @@
+"""The Keras networks, and their weights as a NumPy `Network`."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spamfilter.features.featurizer import SEQUENCE_WORDS
+from spamfilter.model.network import Floats, Layer, Network
+from spamfilter.training.backend import keras, tf
+from spamfilter.training.recipe import Recipe
+
+_EMBEDDING_SIZE = 16
+_FILTERS = 48
+_WINDOW_WORDS = 3
+
+
+class _SparseDense(keras.layers.Dense):  # type: ignore[misc]
+    """Keras multiplies sparse input by an embedding look-up, which takes seven times as long."""
+
+    def call(self, inputs: Any) -> Any:
+        return self.activation(tf.sparse.sparse_dense_matmul(inputs, self.kernel) + self.bias)
+
+
+def build(recipe: Recipe, columns: int, outputs: int, messages: int, seed: int) -> Any:
+    """Build a Keras model that gives logits."""
+    random = np.random.default_rng(seed)
+    penalty = keras.regularizers.L1L2(recipe.l1 / messages, recipe.l2 / (2 * messages))
+
+    def start() -> Any:
+        if recipe.network == "logistic":
+            return "zeros"
+        return keras.initializers.GlorotUniform(int(random.integers(2**31)))
+
+    def kernel() -> dict[str, Any]:
+        return {"kernel_initializer": start(), "kernel_regularizer": penalty}
+
+    if recipe.network == "conv":
+        return keras.Sequential(
+            [
+                keras.Input((SEQUENCE_WORDS,), dtype="int32"),
+                keras.layers.Embedding(columns, _EMBEDDING_SIZE, start(), penalty),
+                keras.layers.Conv1D(_FILTERS, _WINDOW_WORDS, **kernel()),
+                keras.layers.GlobalMaxPooling1D(),
+                keras.layers.Activation(recipe.activation),
+                keras.layers.Dense(outputs, **kernel()),
+            ]
+        )
+    first, *later = [(units, recipe.activation) for units in recipe.hidden] + [(outputs, "linear")]
+    return keras.Sequential(
+        [
+            keras.Input((columns,), sparse=True),
+            _SparseDense(*first, **kernel()),
+            *(keras.layers.Dense(*layer, **kernel()) for layer in later),
+        ]
+    )
+
+
+def export(model: Any, recipe: Recipe, buckets: NDArray[np.uint32], scales: Floats) -> Network:
+    weights = model.get_weights()
+    embedding = weights.pop(0) if recipe.network == "conv" else None
+    layers = [Layer(*pair) for pair in zip(weights[::2], weights[1::2], strict=True)]
+    return Network(buckets, scales, layers, recipe.activation, embedding)
