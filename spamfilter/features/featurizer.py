@@ -154,9 +154,7 @@ def _keys(group: Group, hashes: Hashes, rows: Keys) -> Keys:
     return keys
 
 
-def _ngrams(
-    group: Group, by_origin: dict[str, tuple[bytes, ...]], row_keys: Keys
-) -> _Occurrences:
+def _ngrams(group: Group, by_origin: dict[str, tuple[bytes, ...]], row_keys: Keys) -> _Occurrences:
     span, size = group.ngram_span, group.ngram_bytes
     if group.origin == "subject":
         pieces = [b" %b " % subject[:span] for subject in by_origin["subject"]]

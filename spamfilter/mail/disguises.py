@@ -103,7 +103,9 @@ def _drop_stray_marks(text: str, unusual: set[str], signs: set[str]) -> str:
     """Compose real accents, then drop the marks that are left on Latin letters."""
     marks = "".join(sorted(c for c in unusual if _kind(c) == "mark")) or "\u0300"
     text = re.sub(f"([{marks}]{{4}})[{marks}]+", r"\1", text)  # Long runs normalise slowly.
-    text = unicodedata.normalize("NFC", text.replace("\uff9e", "\u3099").replace("\uff9f", "\u309a"))
+    text = unicodedata.normalize(
+        "NFC", text.replace("\uff9e", "\u3099").replace("\uff9f", "\u309a")
+    )
     text, dropped = re.subn(f"(?<=[0-9A-Za-z\xc0-\u024f])[{marks}]+", "", text)
     if dropped:
         signs.add("stray-marks")

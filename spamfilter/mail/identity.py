@@ -28,5 +28,8 @@ def fingerprint(raw: bytes) -> bytes:
 
 def attached_messages(raw: bytes) -> list[bytes]:
     """Return the messages forwarded as attachments of this one."""
-    fields, body = split_raw(raw)
-    return Parts(dict(fields[::-1]), body).enclosed
+    try:
+        fields, body = split_raw(raw)
+        return Parts(dict(fields[::-1]), body).enclosed
+    except LimitError:
+        return []

@@ -18,7 +18,9 @@ from spamfilter.mail.signs import add_link_signs, add_sender_signs
 DEFAULT_TEXT_LIMIT = 500_000
 
 _ENVELOPE = re.compile(rb">?From [^\n]*(?:\d:\d\d|@)[^\n]*\n(?=[!-9;-~]+:)")
-_VERDICT_TAG = re.compile(r"(?:\*+ ?spam[^*]{0,12}\*+|[\[{](?:\w+ )?(?:spam|junk)\b[^]}]{0,12}[]}]) ?", re.I)
+_VERDICT_TAG = re.compile(
+    r"(?:\*+ ?spam[^*]{0,12}\*+|[\[{](?:\w+ )?(?:spam|junk)\b[^]}]{0,12}[]}]) ?", re.I
+)
 _URL = re.compile(r"https?://[^\s<>\"')\]]+")
 _SPAMASSASSIN_REPORT = b"Spam detection software, running on"
 _SHORTEST_ALTERNATIVE = 500

@@ -77,12 +77,16 @@ def check_replaceable(path: Path) -> None:
     """Fail before training, not after it, and never overwrite someone's mail with a model."""
     folder = next(parent for parent in path.resolve().parents if parent.exists())
     if path.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
-        raise ModelError(f"Cannot write a model to {path}. Give --model a file in a writable folder.")
+        raise ModelError(
+            f"Cannot write a model to {path}. Give --model a file in a writable folder."
+        )
     if path.is_file() and path.suffix != ".model":
         with path.open("rb") as file:
             start = file.read(100)
         if start and _KEY.encode() + b'":' not in start:
-            raise ModelError(f"{path} exists and is not a model. Remove it, or give another --model.")
+            raise ModelError(
+                f"{path} exists and is not a model. Remove it, or give another --model."
+            )
 
 
 def _assemble(settings: dict[str, Any], arrays: Arrays, checksum: str) -> Model:

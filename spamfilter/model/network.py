@@ -82,7 +82,9 @@ class Network:
             first += bias
         return self._later_layers(first)
 
-    def contributions(self, vectors: Vectors, direction: Floats) -> tuple[NDArray[np.uint32], Floats]:
+    def contributions(
+        self, vectors: Vectors, direction: Floats
+    ) -> tuple[NDArray[np.uint32], Floats]:
         """Share `logits @ direction` among the buckets of one message.
 
         These are integrated gradients from the empty message, exact for logistic regression.

@@ -1,0 +1,1 @@
+"""Keras networks and the develop-diagnose loop. The only home of TensorFlow."""

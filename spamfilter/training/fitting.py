@@ -1,7 +1,6 @@
 """Fit one recipe with Adam on mini-batches, stopping early on held-out messages."""
 
 import math
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 from spamfilter.features.featurizer import SEQUENCE_WORDS
 from spamfilter.features.groups import BUCKETS
 from spamfilter.model.network import Floats, Network, weigh
+from spamfilter.model.verdicts import Calibration, Doubles
 from spamfilter.training import networks
 from spamfilter.training.backend import keras, tf
 from spamfilter.training.matrix import Matrix, Rows, choose_columns
@@ -17,21 +17,27 @@ from spamfilter.training.recipe import Recipe
 
 
 class _Schedule(NamedTuple):
-    learning_rate: float
+    peak_rate: float
     epsilon: float
+    """Adam's, for a batch of one. It shrinks with the gradients as batches grow."""
+    momentum: float
+    warm_up: float
     epochs: int
-    batches: int
+    largest_batch: int
     most_columns: int
 
 
 # With its usual tiny epsilon, Adam gives every feature steps of one size, which undoes their
-# scaling. Each step updates the whole first layer, so wide ones get fewer columns.
+# scaling. With the settings for logistic regression, scores correlate 0.9995 with the exact
+# optimum's. Each step updates the whole first layer, so wide layers get fewer columns.
 SCHEDULES = {
-    "logistic": _Schedule(0.3, 1e-4, 10, 16, 10_000_000),
-    "dense": _Schedule(0.02, 1e-4, 8, 16, 60_000),
-    "conv": _Schedule(0.01, 1e-6, 8, 48, 40_000),
+    "logistic": _Schedule(30.0, 0.14, 0.5, 0.7, 10, 512, 10_000_000),
+    "dense": _Schedule(0.1, 0.014, 0.7, 0.3, 10, 256, 60_000),
+    "conv": _Schedule(0.01, 0.0001, 0.9, 0.2, 8, 48, 40_000),
 }
+_FEWEST_BATCHES = 16
 _PATIENCE = 3
+_TOLERANCE = 1.15
 
 
 class Epoch(NamedTuple):
@@ -39,11 +45,9 @@ class Epoch(NamedTuple):
     j_cv: float
 
 
-@dataclass(frozen=True)
-class Fit:
+class Fit(NamedTuple):
     network: Network
-    model: Any
-    """The Keras model."""
+    keras_model: Any
     history: list[Epoch]
     best_epoch: int
 
@@ -100,17 +104,47 @@ def fit(
     model = networks.build(recipe, len(scales), 1 if classes == 2 else classes, len(rows), seed)
     inputs = Inputs(matrix, recipe, buckets, scales)
     random = np.random.default_rng(seed)
-
-    def batches(rows: Rows) -> list[tuple[Any, Any]]:
-        pieces = np.array_split(random.permutation(rows), min(schedule.batches, len(rows)))
-        return [(inputs.pack(piece), tf.constant(labels[piece], tf.int32)) for piece in pieces]
-
-    training = batches(rows)
-    checking = [] if held_out is None else batches(held_out)
-    rate = keras.optimizers.schedules.CosineDecay(
-        schedule.learning_rate, schedule.epochs * len(training)
+    count = min(len(rows), max(_FEWEST_BATCHES, math.ceil(len(rows) / schedule.largest_batch)))
+    batches = [
+        (inputs.pack(piece), tf.constant(labels[piece], tf.int32))
+        for piece in np.array_split(random.permutation(rows), count)
+    ]
+    epsilon = schedule.epsilon * count / len(rows)
+    # A heavy penalty would make the weights swing at the usual rate.
+    peak = min(schedule.peak_rate, epsilon * len(rows) / max(recipe.l2, recipe.l1, 1e-12))
+    optimizer = keras.optimizers.Adam(
+        _WarmUpThenCosine(peak, schedule.warm_up, schedule.epochs * count),
+        beta_1=schedule.momentum,
+        epsilon=epsilon,
     )
-    optimizer = keras.optimizers.Adam(rate, epsilon=schedule.epsilon)
+    step = _compile_step(model, optimizer, inputs, classes)
+
+    history: list[Epoch] = []
+    best_epoch, best_weights = 0, None
+    for epoch in range(1, (epochs or schedule.epochs) + 1):
+        j_train = float(np.mean([step(*batches[at]) for at in random.permutation(count)]))
+        j_cv = math.nan
+        if held_out is not None:
+            network = networks.export(model, recipe, buckets, scales)
+            logits = matrix.logits(network, held_out, recipe.counts)
+            j_cv = float(losses(logits, labels[held_out]).mean())
+        history.append(Epoch(j_train, j_cv))
+        # Later epochs rank better at a slightly higher loss, which calibration then removes.
+        if not j_cv > _TOLERANCE * min(past.j_cv for past in history):
+            best_epoch, best_weights = epoch, model.get_weights()
+        elif epoch - best_epoch >= _PATIENCE:
+            break
+    model.set_weights(best_weights)
+    return Fit(networks.export(model, recipe, buckets, scales), model, history, best_epoch)
+
+
+def losses(logits: Floats, labels: NDArray[np.intp]) -> Doubles:
+    """Each message's cross-entropy."""
+    return -Calibration().log_probabilities(logits)[np.arange(len(labels)), labels]
+
+
+def _compile_step(model: Any, optimizer: Any, inputs: Inputs, classes: int) -> Any:
+    """One step of Adam. `model.fit` would add a data pipeline's start-up to each of many fits."""
     optimizer.build(model.trainable_variables)
     loss_of = (
         keras.losses.BinaryCrossentropy(from_logits=True)
@@ -118,38 +152,24 @@ def fit(
         else keras.losses.SparseCategoricalCrossentropy(from_logits=True)
     )
 
-    def measure(packed: tuple[Any, ...], truth: Any) -> Any:
-        return loss_of(truth[:, None], model(inputs.unpack(packed)))
-
     def step(packed: tuple[Any, ...], truth: Any) -> Any:
         with tf.GradientTape() as tape:
-            loss = measure(packed, truth)
+            loss = loss_of(truth[:, None], model(inputs.unpack(packed)))
             cost = loss + sum(model.losses)
         optimizer.apply(tape.gradient(cost, model.trainable_variables))
         return loss
 
-    def compiled(function: Any) -> Any:
-        signature = inputs.signature(), tf.TensorSpec((None,), tf.int32)
-        return tf.function(function, signature, autograph=False)
-
-    train_step, check_step = compiled(step), compiled(measure)
-    history: list[Epoch] = []
-    best_epoch, best_weights = 0, None
-    for epoch in range(1, (epochs or schedule.epochs) + 1):
-        shuffled = [training[at] for at in random.permutation(len(training))]
-        history.append(Epoch(_mean(train_step, shuffled), _mean(check_step, checking)))
-        # The learning rate falls, so an early epoch must be clearly better to beat a later one.
-        if not checking or history[-1].j_cv <= 1.1 * min(past.j_cv for past in history):
-            best_epoch, best_weights = epoch, model.get_weights()
-        elif epoch - best_epoch >= _PATIENCE and epoch > schedule.epochs // 2:
-            break
-    if best_weights is not None:
-        model.set_weights(best_weights)
-    return Fit(networks.export(model, recipe, buckets, scales), model, history, best_epoch)
+    signature = inputs.signature(), tf.TensorSpec((None,), tf.int32)
+    return tf.function(step, signature, autograph=False)
 
 
-def _mean(step: Any, batches: list[tuple[Any, Any]]) -> float:
-    if not batches:
-        return math.nan
-    losses = [float(step(*batch)) for batch in batches]
-    return float(np.average(losses, weights=[len(truth) for _, truth in batches]))
+class _WarmUpThenCosine(keras.optimizers.schedules.LearningRateSchedule):  # type: ignore[misc]
+    """Large early steps leave weights that a light penalty never removes, so start slowly."""
+
+    def __init__(self, peak: float, warm_up: float, steps: int) -> None:
+        self.peak, self.warm_up, self.steps = peak, warm_up, steps
+
+    def __call__(self, step: Any) -> Any:
+        done = tf.cast(step + 1, tf.float32) / self.steps
+        falling = 0.5 + 0.5 * tf.cos(math.pi * (done - self.warm_up) / (1 - self.warm_up))
+        return self.peak * tf.where(done < self.warm_up, (done / self.warm_up) ** 2, falling)

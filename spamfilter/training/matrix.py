@@ -9,7 +9,7 @@ from scipy import sparse
 
 from spamfilter.features.featurizer import Vectors
 from spamfilter.features.groups import BUCKETS, GROUPS, from_origins, group_numbers, of_kind
-from spamfilter.model.network import Floats
+from spamfilter.model.network import Floats, Network
 from spamfilter.training.recipe import Recipe
 
 Rows = NDArray[np.intp]
@@ -36,6 +36,9 @@ class Matrix:
             np.concatenate(sequences) if sequences else None,
         )
 
+    def select(self, rows: Rows) -> "Matrix":
+        return Matrix(self.counts[rows], None if self.sequences is None else self.sequences[rows])
+
     def vectors(self, rows: Rows, counts: bool = False) -> Vectors:
         chosen = self.counts[rows]
         return Vectors(
@@ -49,6 +52,9 @@ class Matrix:
         """The rows a few thousand at a time, to bound the memory that a pass needs."""
         for start in range(0, len(rows), _BLOCK_ROWS):
             yield self.vectors(rows[start : start + _BLOCK_ROWS], counts)
+
+    def logits(self, network: Network, rows: Rows, counts: bool) -> Floats:
+        return np.concatenate([network.logits(block) for block in self.blocks(rows, counts)])
 
     def frequencies(self, rows: Rows) -> NDArray[np.int32]:
         """For each bucket, how many of these messages have it."""

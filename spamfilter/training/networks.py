@@ -13,13 +13,17 @@ from spamfilter.training.recipe import Recipe
 _EMBEDDING_SIZE = 16
 _FILTERS = 48
 _WINDOW_WORDS = 3
+# The bias sees an input of 1, where a feature sees a few hundredths, and would swing with it.
+_BIAS_PACE = 0.03
 
 
 class _SparseDense(keras.layers.Dense):  # type: ignore[misc]
     """Keras multiplies sparse input by an embedding look-up, which takes seven times as long."""
 
     def call(self, inputs: Any) -> Any:
-        return self.activation(tf.sparse.sparse_dense_matmul(inputs, self.kernel) + self.bias)
+        return self.activation(
+            tf.sparse.sparse_dense_matmul(inputs, self.kernel) + _BIAS_PACE * self.bias
+        )
 
 
 def build(recipe: Recipe, columns: int, outputs: int, messages: int, seed: int) -> Any:
@@ -60,4 +64,6 @@ def export(model: Any, recipe: Recipe, buckets: NDArray[np.uint32], scales: Floa
     weights = model.get_weights()
     embedding = weights.pop(0) if recipe.network == "conv" else None
     layers = [Layer(*pair) for pair in zip(weights[::2], weights[1::2], strict=True)]
+    if embedding is None:
+        layers[0] = Layer(layers[0].kernel, _BIAS_PACE * layers[0].bias)
     return Network(buckets, scales, layers, recipe.activation, embedding)

@@ -1,0 +1,52 @@
+"""`spamfilter classify`"""
+
+import sys
+from itertools import islice
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from spamfilter.cli.options import Json, ModelPath
+from spamfilter.cli.output import STARTER_NOTE, note, show, write
+from spamfilter.features.featurizer import BATCH_SIZE
+from spamfilter.filter import SpamFilter
+from spamfilter.model.verdicts import Verdict
+from spamfilter.reports import rows
+from spamfilter.sources import ReadOptions, Skipped, read
+
+
+def classify(
+    files: Annotated[
+        list[str] | None, Argument(metavar="[FILE]...", help="Messages. [default: standard input]")
+    ] = None,
+    model: ModelPath = None,
+    as_json: Json = False,
+    explain: Annotated[
+        bool, Option("--explain", help="List the words and fields that moved the score.")
+    ] = False,
+    exit_code: Annotated[bool, Option("--exit-code", help="Exit 1 if any is spam.")] = False,
+) -> None:
+    """Give a verdict on each message: ham, unsure or spam."""
+    spam_filter = SpamFilter.load(model)
+    if not files and sys.stdin.isatty():
+        note("Type or paste a message, then press Ctrl-D.")
+    skipped = Skipped()
+    messages = read(files or ["-"], ReadOptions(stdin_is_one_message=True), skipped)
+    found_spam = False
+    while batch := list(islice(messages, BATCH_SIZE)):
+        for stored, (source, result) in zip(batch, rows.judge(spam_filter, batch), strict=True):
+            found_spam |= result.verdict is Verdict.SPAM
+            why = spam_filter.explain(stored.raw) if explain and not result.error else None
+            if not as_json:
+                show([rows.sentence(source, result), *(rows.explanation_lines(why) if why else ())])
+                continue
+            fields = rows.as_fields(source, result, spam_filter.model)
+            if why:
+                words = [clue._asdict() for clue in why.words]
+                fields["explanation"] = {"words": words, "fields": why.fields}
+            write(rows.json_line(fields))
+    note(*skipped.lines())
+    if spam_filter.model.is_starter:
+        note(STARTER_NOTE)
+    if exit_code and found_spam:
+        raise Exit(1)

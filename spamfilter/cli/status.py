@@ -1,0 +1,45 @@
+"""`spamfilter status`"""
+
+from spamfilter.cli.options import Json, ModelPath
+from spamfilter.cli.output import STARTER_NOTE, show, write
+from spamfilter.learning.status import Status, current_status
+from spamfilter.reports.rows import json_line
+
+
+def status(model: ModelPath = None, as_json: Json = False) -> None:
+    """Show the model in use, its test results and corrections, and if retraining is due."""
+    found = current_status(model)
+    if as_json:
+        write(json_line(found))
+    else:
+        show(_lines(found))
+
+
+def _lines(found: Status) -> list[str]:
+    mail = ", ".join(f"{count:,} {name}" for name, count in found.classes.items())
+    lines = [
+        f"Model:       {found.model}{' (the starter)' if found.starter else ''}",
+        f"Network:     {found.chosen}",
+        f"Trained:     {found.trained_at}, on {mail}",
+        *(f"             {source}" for source in found.sources[:10]),
+    ]
+    if spam := found.test["spam"]:
+        counted = (
+            f"{spam[name]['count']:,} of {spam[name]['total']:,} {words}"
+            for name, words in (
+                ("false_positives", "ham called spam"),
+                ("missed_spam", "spam missed"),
+                ("unsure", "unsure"),
+            )
+        )
+        lines.append(f"Test:        {', '.join(counted)}")
+    else:
+        lines.append(
+            f"Test:        {found.test['by_class']['accuracy']['rate']:.1%} filed correctly"
+        )
+    lines += [
+        f"Corrections: {found.corrections['spam']:,} spam, {found.corrections['ham']:,} ham; "
+        f"{found.corrections_since_training:,} since training",
+        f"Retraining:  {found.retraining_reason or 'not due'}",
+    ]
+    return [*lines, STARTER_NOTE] if found.starter else lines

@@ -1,0 +1,49 @@
+"""Where the user's model and corrections live, and which model is in use."""
+
+import os
+from pathlib import Path
+
+from spamfilter.errors import ModelError
+
+
+def folder() -> Path:
+    if named := os.environ.get("SPAMFILTER_HOME"):
+        return Path(named).expanduser()
+    from platformdirs import user_data_path
+
+    return user_data_path("spamfilter", appauthor=False)
+
+
+def create() -> Path:
+    """Make the folder, for its owner alone: it will hold mail."""
+    try:
+        folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise ModelError(
+            f"Cannot create {folder()}: {error.strerror}. Set SPAMFILTER_HOME to a writable folder."
+        ) from error
+    return folder()
+
+
+def own_model() -> Path:
+    return folder() / "filter.model"
+
+
+def starter_model() -> Path:
+    """Inside the package in a wheel, and in models/ in a checkout."""
+    package = Path(__file__).parent
+    packed = package / "starter.model"
+    return packed if packed.exists() else package.parent / "models" / "starter.model"
+
+
+def model_in_use(named: Path | None) -> Path:
+    if named is not None:
+        return named
+    own = own_model()
+    try:
+        own.lstat()
+    except (FileNotFoundError, NotADirectoryError):
+        return starter_model()
+    except OSError as error:
+        raise ModelError(f"Cannot read {own}: {error.strerror}. Check SPAMFILTER_HOME.") from error
+    return own

@@ -1,0 +1,33 @@
+"""Labelled mail, as the user names it: any mix of one-class and self-labelled sources."""
+
+import os
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+from spamfilter.sources import Part, ReadOptions, Skipped, plan
+from spamfilter.sources.labels import class_name
+
+Source = str | os.PathLike[str]
+
+
+class Labelled(NamedTuple):
+    sources: list[tuple[str | None, str]]
+    """Pairs of a label and a path. A source with no label carries its own."""
+    text_column: str | None = None
+    label_column: str | None = None
+
+    def parts(self, skipped: Skipped) -> Iterator[Part]:
+        plans = [plan([path], self._options(label), skipped) for label, path in self.sources]
+        return chain.from_iterable(plans)
+
+    def absolute(self) -> "Labelled":
+        """The same sources from any folder, so that a training can be repeated."""
+        paths = [(label, p if p == "-" else str(Path(p).absolute())) for label, p in self.sources]
+        return self._replace(sources=paths)
+
+    def _options(self, label: str | None) -> ReadOptions:
+        if label is None:
+            return ReadOptions(self.text_column, self.label_column, "labelled")
+        return ReadOptions(self.text_column, self.label_column, "one_class", class_name(label))

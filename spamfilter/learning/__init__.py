@@ -1,0 +1,1 @@
+"""The store of the user's corrections, and their immediate effect."""

@@ -1,0 +1,1 @@
+"""Results as rows, text, plots and a web page. Mail text in them stays text."""

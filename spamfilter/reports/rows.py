@@ -1,0 +1,140 @@
+"""One row for each message: a table, JSON Lines or CSV."""
+
+import io
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any, Literal
+
+import orjson
+
+from spamfilter.filter import Classification, SpamFilter
+from spamfilter.model.explanation import Explanation
+from spamfilter.model.model import Model
+from spamfilter.reports.safety import printable, spreadsheet_text
+from spamfilter.sources import Part, StoredMessage
+
+Format = Literal["table", "jsonl", "csv"]
+Row = tuple[str, Classification]
+
+_SUBJECT_WIDTH = 60
+
+
+def judge(spam_filter: SpamFilter, messages: list[StoredMessage]) -> list[Row]:
+    results = spam_filter.classify_many([message.raw for message in messages])
+    return [
+        (message.source, Classification.unreadable(message.error) if message.error else result)
+        for message, result in zip(messages, results, strict=True)
+    ]
+
+
+def render_part(spam_filter: SpamFilter, form: Format, part: Part) -> tuple[bytes, Counter[str]]:
+    """A worker's whole job, so that the parent has only to write. Also counts the verdicts."""
+    rows = judge(spam_filter, part.read())
+    counts = Counter([result.verdict or result.label or "" for _, result in rows])
+    return render(form, rows, spam_filter.model), counts
+
+
+def json_line(fields: object) -> bytes:
+    line = orjson.dumps(fields, option=orjson.OPT_APPEND_NEWLINE)
+    if line.isascii() or (text := line[:-1].decode()).isprintable():
+        return line
+    import json
+
+    # JSON allows raw C1 controls and line separators, which terminals and line readers act on.
+    return "".join(c if c.isprintable() else json.dumps(c)[1:-1] for c in text).encode() + b"\n"
+
+
+def as_fields(source: str, result: Classification, model: Model) -> dict[str, Any]:
+    fields: dict[str, Any] = {"source": source, "subject": result.subject}
+    if result.verdict is not None:
+        fields["verdict"] = result.verdict.value
+        fields["spam_probability"] = result.spam_probability
+        fields["score"] = result.score
+    fields["label"] = result.label
+    if result.probabilities:
+        fields["probabilities"] = result.probabilities
+    if result.reason == "taught":
+        fields["taught"] = True
+    if result.error:
+        fields["error"] = result.error
+    if model.is_starter:
+        fields["model"] = "starter"
+    return fields
+
+
+def heading(form: Format, model: Model) -> bytes:
+    if form == "csv":
+        return _csv([_columns(model)])
+    if form == "table":
+        first, second = ("VERDICT", "SPAM") if model.spam_classes else ("LABEL", "CHANCE")
+        return f"{first:<{_label_width(model)}}  {second:>6}  {'SUBJECT':<{_SUBJECT_WIDTH}}  SOURCE\n".encode()
+    return b""
+
+
+def render(form: Format, rows: Iterable[Row], model: Model) -> bytes:
+    if form == "jsonl":
+        return b"".join([json_line(as_fields(source, result, model)) for source, result in rows])
+    if form == "csv":
+        columns = _columns(model)
+        return _csv(_cells(as_fields(*row, model), columns) for row in rows)
+    width = _label_width(model)
+    return "".join([_table_line(*row, width) for row in rows]).encode()
+
+
+def sentence(source: str, result: Classification) -> str:
+    if result.error:
+        return printable(f"{source}: unsure ({result.error})")
+    if result.spam_probability is None:
+        return printable(f"{source}: {result.label} ({_chance(result):.1%})")
+    details = "as taught" if result.reason == "taught" else f"{_chance(result):.1%} likely spam"
+    if result.probabilities:
+        details += f"; likeliest class {result.label}"
+    return printable(f"{source}: {result.verdict} ({details})")
+
+
+def explanation_lines(explanation: Explanation) -> list[str]:
+    fields = ", ".join(f"{name} {weight:+.2f}" for name, weight in explanation.fields.items())
+    words = [f"  {w.weight:+6.2f}  {w.origin:<10}  {printable(w.text)}" for w in explanation.words]
+    return [*words, f"  By field: {fields}"]
+
+
+def _chance(result: Classification) -> float:
+    if result.spam_probability is not None:
+        return result.spam_probability
+    return max((result.probabilities or {}).values())
+
+
+def _label_width(model: Model) -> int:
+    if model.classes == ["ham", "spam"]:
+        return len("VERDICT")
+    return max(map(len, model.classes)) + len("unsure ()" if model.spam_classes else "")
+
+
+def _table_line(source: str, result: Classification, width: int) -> str:
+    first = result.verdict or result.label or ""
+    if result.verdict and result.probabilities:
+        first += f" ({result.label})"
+    subject = f"({result.error})" if result.error else result.subject[:_SUBJECT_WIDTH]
+    line = f"{first:<{width}}  {_chance(result):6.1%}  {subject:<{_SUBJECT_WIDTH}}  {source}"
+    return printable(line) + "\n"
+
+
+def _columns(model: Model) -> list[str]:
+    spam = ["verdict", "spam_probability", "score"] if model.spam_classes else []
+    by_class = [] if model.classes == ["ham", "spam"] else [f"p_{name}" for name in model.classes]
+    return ["source", "subject", *spam, "label", *by_class, "error"]
+
+
+def _cells(fields: dict[str, Any], columns: list[str]) -> list[Any]:
+    fields |= {f"p_{name}": chance for name, chance in fields.get("probabilities", {}).items()}
+    return [fields.get(column) for column in columns]
+
+
+def _csv(rows: Iterable[list[Any]]) -> bytes:
+    import csv
+
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(
+        [spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
+    )
+    return text.getvalue().encode()

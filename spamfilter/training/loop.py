@@ -1,0 +1,111 @@
+"""The develop-diagnose loop: train, diagnose, take the step that the diagnosis calls for."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from spamfilter.evaluation.diagnosis import REMEDIES, Action, Finding, find
+from spamfilter.training.options import TrainingOptions
+from spamfilter.training.recipe import DEFAULT_HIDDEN, Recipe
+from spamfilter.training.trials import Trial, Trials
+
+# Whatever the finding, lambda and the kind of vector are chosen on cross-validation.
+_TUNING = (Action.INCREASE_LAMBDA, Action.DECREASE_LAMBDA, Action.SWITCH_FEATURES)
+_LAMBDA_RANGE = (1e-6, 1e3)
+_WIDEST = 100
+_DEEPEST = 3
+
+
+@dataclass(frozen=True)
+class Round:
+    number: int
+    tried: str
+    j_train: float
+    j_cv: float
+    finding: Finding
+    kept: bool
+    next_step: str
+    """An `Action`, or "stop" or "out_of_time"."""
+
+
+def develop(
+    trials: Trials, first: Recipe, options: TrainingOptions, on_round: Callable[[Round], None]
+) -> Trial:
+    """Return the best trial. The loop starts simple, and only a clear gain replaces the best."""
+    deadline = time.monotonic() + options.time_budget
+    classes = len(trials.dataset.classes)
+    tried: set[Recipe] = set()
+    spent: set[Action] = set()
+    best: Trial | None = None
+    step: tuple[Action | None, Recipe] | None = None, first
+    while step:
+        action, recipe = step
+        began = time.monotonic()
+        trial = trials.run(recipe)
+        tried.add(recipe)
+        if best is None or trial.beats(best):
+            best = trial
+        elif action:
+            spent.add(action)
+        step = _next_step(best, options, tried, spent)
+        next_step = str(step[0]) if step else "stop"
+        if step and 2 * time.monotonic() - began > deadline:  # Another round would not fit.
+            step, next_step = None, "out_of_time"
+        finding = find(trial.j_train, trial.j_cv, options.baseline_error)
+        described = recipe.describe(1 if classes == 2 else classes)
+        on_round(
+            Round(
+                len(tried), described, trial.j_train, trial.j_cv, finding, best is trial, next_step
+            )
+        )
+    assert best is not None
+    return best
+
+
+def _next_step(
+    best: Trial, options: TrainingOptions, tried: set[Recipe], spent: set[Action]
+) -> tuple[Action, Recipe] | None:
+    remedies = REMEDIES[find(best.j_train, best.j_cv, options.baseline_error)]
+    if Action.BIGGER_NETWORK in remedies:
+        remedies += (Action.DEEPER_NETWORK,)
+    for action in (*remedies, *_TUNING):
+        if action not in spent and _is_free(action, options):
+            recipe = take(action, best.recipe)
+            if recipe and recipe not in tried:
+                return action, recipe
+    return None
+
+
+def _is_free(action: Action, options: TrainingOptions) -> bool:
+    match action:
+        case Action.INCREASE_LAMBDA | Action.DECREASE_LAMBDA:
+            return options.l2 is None
+        case Action.MORE_FEATURES | Action.FEWER_FEATURES:
+            return options.min_messages is None
+        case Action.BIGGER_NETWORK | Action.DEEPER_NETWORK:
+            return options.network == "auto" and options.hidden is None
+        case _:
+            return options.features is None
+
+
+def take(action: Action, recipe: Recipe) -> Recipe | None:
+    """The recipe one step on, or None if there is no such step from here."""
+    hidden = recipe.hidden
+    match action:
+        case Action.INCREASE_LAMBDA if recipe.l2 < _LAMBDA_RANGE[1]:
+            return replace(recipe, l2=float(f"{recipe.l2 * 10:g}"))
+        case Action.DECREASE_LAMBDA if recipe.l2 > _LAMBDA_RANGE[0]:
+            return replace(recipe, l2=float(f"{recipe.l2 / 10:g}"))
+        case Action.MORE_FEATURES if recipe.fewest_messages > 1:
+            return replace(recipe, fewest_messages=recipe.fewest_messages // 2)
+        case Action.FEWER_FEATURES:
+            return replace(recipe, fewest_messages=recipe.fewest_messages * 2)
+        case Action.SWITCH_FEATURES if recipe.network != "conv":
+            return replace(recipe, counts=not recipe.counts)
+        case Action.BIGGER_NETWORK if recipe.network == "logistic":
+            return replace(recipe, network="dense", hidden=DEFAULT_HIDDEN)
+        case Action.BIGGER_NETWORK if hidden and hidden[0] < _WIDEST:
+            return replace(recipe, hidden=tuple(2 * units for units in hidden))
+        case Action.DEEPER_NETWORK if 0 < len(hidden) < _DEEPEST:
+            return replace(recipe, hidden=(*hidden, hidden[-1]))
+    return None
