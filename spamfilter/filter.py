@@ -13,7 +13,7 @@ from spamfilter.errors import ModelError
 from spamfilter.features.document import TEXT_LIMIT, to_document
 from spamfilter.features.featurizer import BATCH_SIZE
 from spamfilter.learning.store import Label, Outcome, Store
-from spamfilter.mail.message import Message, read_message
+from spamfilter.mail.message import Message, read_message, read_messages
 from spamfilter.model.explanation import Explanation, explain
 from spamfilter.model.file import load_model
 from spamfilter.model.model import Model
@@ -121,7 +121,7 @@ class SpamFilter:
 
     def _classify_batch(self, raws: list[bytes]) -> list[Classification]:
         model, corrections = self.model, self._corrections
-        messages = [read_message(raw, TEXT_LIMIT) for raw in raws]
+        messages = read_messages(raws, TEXT_LIMIT)
         vectors = model.featurizer.transform(list(map(to_document, messages)))
         log_probabilities = model.log_probabilities(vectors)
         scores: list[float | None] = [None] * len(raws)

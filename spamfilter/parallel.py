@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any, Protocol, TypeVar
 
+import numpy as np
+
 from spamfilter.errors import SpamFilterError
 from spamfilter.sources import Part
 
@@ -34,6 +36,7 @@ def map_parts(
 
     Only a few parts are under way at a time, so memory stays flat. `jobs=None` is every core.
     """
+    _keep_freed_memory()
     parts = iter(parts)
     first = list(islice(parts, _FEWEST_PARTS_FOR_A_POOL))
     jobs = jobs or available_cores()
@@ -48,6 +51,14 @@ def map_parts(
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def _keep_freed_memory() -> None:
+    """Freeing one large block raises glibc's threshold for giving memory back to the system.
+
+    Otherwise each batch's arrays are mapped and faulted in anew, which takes a tenth of the time.
+    """
+    np.empty(30_000_000, np.uint8)
 
 
 def available_cores() -> int:
@@ -105,7 +116,7 @@ def _cluster(work: Callable[[Part], Any], scheduler: str) -> Iterator[tuple[_Sub
             "--scheduler needs Dask. Install spamfilter with its `cluster` extra."
         ) from error
     try:
-        client: Any = Client(scheduler, timeout=10, set_as_default=False)
+        client: Any = Client(scheduler, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise SpamFilterError(
             f"No Dask scheduler answers at {scheduler}. Check the address, and that it is running."

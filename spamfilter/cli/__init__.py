@@ -18,21 +18,51 @@ COMMANDS = {
     "learn": "learn",
     "forget": "learn",
     "status": "status",
+    "filter": "filter",
+    "serve": "serve",
+    "imap": "imap",
 }
+_BAD_USAGE = 2
 
 
 def main() -> int:
     # Our products are tiny, so BLAS threads only cost start-up time and spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if next((word for word in sys.argv[1:] if word in COMMANDS), None) == "filter":
+        # Not a return: Python exits 120 if it cannot flush standard error, which bounces mail.
+        os._exit(_run_in_mail_path(sys.argv[1:]))
     try:
         return run(sys.argv[1:])
     except (SpamFilterError, OSError) as error:
         from spamfilter.cli.output import note
 
         note(f"Error: {error}")
-        return 2
+        return _BAD_USAGE
     finally:
         gc.freeze()  # Spares the collector a pass over every module at exit.
+
+
+def _run_in_mail_path(arguments: list[str]) -> int:
+    """Run `filter`. If it cannot even start, pass the message on for it."""
+    import signal
+    from contextlib import redirect_stdout
+
+    from spamfilter.delivery import pipe
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        if not {"-h", "--help", "--version"}.isdisjoint(arguments) and pipe.mail_is_waiting():
+            with redirect_stdout(sys.stderr):  # Or the help would be delivered, not the mail.
+                run(arguments)
+        elif (status := run(arguments)) in (pipe.DELIVERED, pipe.TRY_AGAIN):
+            return status
+        elif status != _BAD_USAGE:
+            return pipe.TRY_AGAIN
+    except KeyboardInterrupt:
+        return pipe.TRY_AGAIN
+    except Exception as error:
+        pipe.complain("the message goes on unjudged", error)
+    return pipe.TRY_AGAIN if os.isatty(0) else pipe.deliver_unjudged()
 
 
 def run(arguments: list[str]) -> int:
@@ -58,6 +88,7 @@ def run(arguments: list[str]) -> int:
     for name in [name for name in arguments[:1] if name in COMMANDS] or COMMANDS:
         app.command(name)(getattr(import_module(f"spamfilter.cli.{COMMANDS[name]}"), name))
     gc.freeze()
+    gc.set_threshold(50_000)  # A batch makes many small objects, and hardly any cycles.
     gc.enable()
     try:
         app(arguments, prog_name="spamfilter")

@@ -87,7 +87,7 @@ def helps(j_cv: float, expected: float) -> bool:
 def advise(
     finding: Finding, j_cv: float, tried: dict[Action, tuple[float, str | None]]
 ) -> list[Advice]:
-    """Rank the finding's remedies by the J_cv that each gave. A good model gets only clear gains."""
+    """Rank the finding's remedies by the J_cv of each. A good model gets only clear gains."""
     actions = list(REMEDIES[finding])
     extras = list(tried) if finding is Finding.GOOD else [Action.SWITCH_FEATURES]
     actions += [action for action in extras if action in tried and helps(j_cv, tried[action][0])]

@@ -66,7 +66,8 @@ def split_by_time(
 
 def _piece_shares(shares: tuple[float, float, float]) -> NDArray[np.float64]:
     train, cv, test = shares
-    return np.array([train / _TRAINING_PIECES] * _TRAINING_PIECES + [cv, test]) / sum(shares)
+    pieces = [train / _TRAINING_PIECES] * _TRAINING_PIECES + [cv, test]
+    return np.array([piece / sum(shares) for piece in pieces])
 
 
 def _from_pieces(pieces: Rows, k_fold: bool) -> Split:

@@ -14,6 +14,10 @@ TEXT_LIMIT = 2400
 _DELIVERY_HEADERS = frozenset((b"to", b"cc", b"return-path"))
 # A date would teach when each class was collected. The other two are read decoded.
 _READ_ELSEWHERE = frozenset((b"date", b"subject", b"from"))
+# Punctuation tells something in prose. In headers and links it only doubles the work.
+_TO_WORDS = bytes(
+    byte if byte > 127 or chr(byte).isalnum() else ord(" ") for byte in bytes(range(256)).lower()
+)
 
 
 class Document(NamedTuple):
@@ -40,7 +44,7 @@ def to_document(message: Message) -> Document:
         elif name not in _READ_ELSEWHERE:
             header.append(name + b":" + value[:160])
     # The last Received headers are the first hops, nearest to the sender.
-    delivery = b" ".join(recipients)[:300] + b" " + b" ".join(hops)[-1000:]
+    delivery = b" ".join(recipients)[:300] + b" " + b" ".join(hops)[-1500:]
     links = " ".join([link[:80] for link in message.links[:10] + message.images[:5]])
     attachments = " ".join([f"{name[-60:]} {kind}" for name, kind in message.attachments[:10]])
     signs = " ".join(
@@ -53,9 +57,9 @@ def to_document(message: Message) -> Document:
     return Document(
         message.subject_text[:300].encode(errors="replace"),
         message.text[: 2 * TEXT_LIMIT].encode(errors="replace"),
-        b" ".join(header)[:1000].lower(),
-        delivery.lower(),
-        links[:800].lower().encode(errors="replace"),
-        attachments.lower().encode(errors="replace"),
+        b" ".join(header)[:1000].translate(_TO_WORDS),
+        delivery.translate(_TO_WORDS),
+        links[:800].encode(errors="replace").translate(_TO_WORDS),
+        attachments.encode(errors="replace").translate(_TO_WORDS),
         signs.replace("-", JOINER).encode(),
     )

@@ -25,11 +25,11 @@ class Group(NamedTuple):
 _UNIT = 1 << 16
 GROUPS = (
     Group("body", "pair", 0 * _UNIT, 20, 0.5),
-    Group("body", "ngram", 16 * _UNIT, 19, 0.5, ngram_bytes=5, ngram_span=500),
+    Group("body", "ngram", 16 * _UNIT, 19, 0.5, ngram_bytes=5, ngram_span=300),
     Group("body", "word", 24 * _UNIT, 19, 1.0),
     Group("delivery", "pair", 32 * _UNIT, 19, 2.0),
     Group("delivery", "word", 40 * _UNIT, 18, 2.0),
-    Group("body", "ngram", 44 * _UNIT, 18, 1.0, ngram_bytes=3, ngram_span=1000),
+    Group("body", "ngram", 44 * _UNIT, 18, 1.0, ngram_bytes=3, ngram_span=600),
     Group("header", "pair", 48 * _UNIT, 18, 2.0),
     Group("header", "word", 52 * _UNIT, 17, 2.0),
     Group("subject", "ngram", 54 * _UNIT, 17, 1.0, ngram_bytes=4, ngram_span=120),

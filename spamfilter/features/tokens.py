@@ -1,7 +1,7 @@
 """Cut UTF-8 bytes into words and hash them, with array operations only.
 
-A word is a run of letters and digits. A punctuation mark, a symbol, and each character of
-a script written without spaces is a word by itself, so word pairs are the character pairs
+A word is a run of letters and digits. A punctuation mark, a symbol, and each character
+of a script written without spaces is a word by itself, so word pairs are the character pairs
 of Chinese, Japanese and Thai.
 """
 
@@ -42,27 +42,28 @@ _FIRST_BYTES = np.array([(1 << 8 * length) - 1 for length in range(9)], np.uint6
 def find_words(text: bytes) -> tuple[Positions, Positions]:
     """Return where each word starts and ends."""
     kinds = np.frombuffer(text.translate(_KINDS), np.uint8)
-    letter = kinds == _LETTER
+    letter_or_rest = kinds == _LETTER
+    letter = letter_or_rest.copy()
     for offset, kind in enumerate((_ALONE_2, _ALONE_3, _ALONE_4), 1):
         letter[offset:] &= kinds[:-offset] < kind
     # Bytes that carry on the word before them: a later letter, or the rest of a lone character.
-    continues = (kinds == _LETTER) & ~letter
+    continues = letter_or_rest ^ letter
     continues[1:] |= letter[1:] & letter[:-1]
     used = kinds != _BLANK
-    starts = np.flatnonzero(used & ~continues)
-    ends = np.flatnonzero(used[:-1] & ~continues[1:])
+    starts = np.flatnonzero(used > continues)
+    ends = np.flatnonzero(used[:-1] > continues[1:])
     ends += 1
     return starts, ends
 
 
 def hash_words(text: bytes, starts: Positions, ends: Positions) -> Hashes:
     """Hash each word's first eight bytes and, for a longer word, its length and last eight."""
-    windows = np.ndarray(len(text) - 7, "<u8", text, strides=(1,))
+    windows = np.ndarray(len(text) - 7, "S8", text, strides=(1,))  # Faster than unaligned integers.
     lengths = ends - starts
-    hashes: Hashes = windows[starts]
+    hashes: Hashes = windows[starts].view("<u8")
     hashes &= _FIRST_BYTES.take(lengths, mode="clip")
     long = np.flatnonzero(lengths > 8)
-    tails = (windows[ends[long] - 8] + lengths[long].astype(np.uint64)) * REMIX
+    tails = (windows[ends[long] - 8].view("<u8") + lengths[long].astype(np.uint64)) * REMIX
     hashes[long] += tails ^ (tails >> 32)
     hashes *= MIX
     hashes ^= hashes >> 32

@@ -40,7 +40,11 @@ _SCHEMA = (
         UNIQUE (scope, fingerprint)
     )""",
     "CREATE INDEX labels ON corrections (scope, fingerprint, label, learned_at)",
-    "CREATE TABLE adjustments (scope TEXT PRIMARY KEY, made_for TEXT NOT NULL, state BLOB NOT NULL)",
+    """CREATE TABLE adjustments (
+        scope TEXT PRIMARY KEY,
+        made_for TEXT NOT NULL,
+        state BLOB NOT NULL
+    )""",
     f"PRAGMA user_version = {SCHEMA_VERSION}",
 )
 _WAIT_SECONDS = 120
@@ -101,7 +105,9 @@ class Store:
                 adjustment = self._update_adjustment(database, model, batch, changes, label)
                 outcomes += changes
                 if len(batch) < _MESSAGES_PER_COMMIT:
-                    return outcomes, adjustment and self._with_labels(database, model, adjustment)
+                    if adjustment is None:
+                        return outcomes, None
+                    return outcomes, self._with_labels(database, model, adjustment)
 
     def messages(self) -> "list[StoredMessage]":
         from spamfilter.sources import StoredMessage

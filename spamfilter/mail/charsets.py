@@ -1,5 +1,7 @@
 """Bytes to text, taking charset labels as mail clients do."""
 
+from functools import lru_cache
+
 import webencodings
 
 # Where mail differs from the web, whose standard `webencodings` follows. Senders put
@@ -18,6 +20,7 @@ _MAIL_CODECS = {
     "utf-8-sig": "utf_8",
     "cp850": "cp850",
 }
+_ESCAPE = 0x1B  # Shifts between the character sets of ISO 2022.
 
 
 def decode(data: bytes, declared: str | None = None) -> str:
@@ -25,6 +28,7 @@ def decode(data: bytes, declared: str | None = None) -> str:
     return data.decode(_declared_codec(declared) or detect(data), "replace").removeprefix("\ufeff")
 
 
+@lru_cache(maxsize=256)
 def _declared_codec(label: str | None) -> str | None:
     if not label:
         return None
@@ -39,7 +43,7 @@ def _declared_codec(label: str | None) -> str | None:
 
 def detect(data: bytes) -> str:
     """Guess a charset, as a label for `decode`."""
-    if data.isascii() and b"\x1b" not in data:  # Spares most commands a 30 ms import.
+    if data.isascii() and _ESCAPE not in data:  # Spares most commands a 30 ms import.
         return "ascii"
     import turbohtml.detect
 

@@ -3,22 +3,23 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import Any
 
 Colour = tuple[int, int, int]
-Style = dict[str, bool | Colour | None]
+Style = dict[str, Any]
 """Any of `gone`, `invisible` and `tiny` (booleans), `colour` and `background` (None: unknown)."""
 
 WHITE: Colour = (255, 255, 255)
 BLACK: Colour = (0, 0, 0)
 
-_DECLARATION = re.compile(
-    r";(display|visibility|opacity|font-size|font|color|background(?:-color|-image)?|overflow"
-    r"|(?:max-)?(?:height|width)|text-indent|(?:margin-)?(?:left|top)|transform|clip"
-    r") ?: ?([^;!]*)"
+_BOX_PROPERTIES = frozenset(
+    ["opacity", "transform", "clip", "height", "width", "max-height", "max-width", "text-indent", "left", "top", "margin-left", "margin-top"]
 )
 _LENGTH = re.compile(r"(-?\d{0,9}\.?\d{1,9}) ?(px|pt|r?em|%|)")
 _PIXELS = {"px": 1.0, "": 1.0, "pt": 1.33, "em": 16.0, "rem": 16.0, "%": 0.16}
 _COLOUR = re.compile(r"#([0-9a-f]{6}|[0-9a-f]{3})|rgba?\(([\d., /]{5,40})\)|([a-z]+)")
+_TRANSPARENT = re.compile(r"(?:rgb|hsl)a\(.{5,40},\s*0(?:\.0\d*)?\)")
+_NO_AREA = re.compile(r"scale\(0\)|rect\((?:[01](?:px)?[, ]*){4}\)")
 _COMMENT = re.compile(r"/\*.*?(?:\*/|$)", re.S)
 _SIMPLE_SELECTOR = re.compile(r"[\w.#-]{1,80}(?:(?: | ?> ?)[\w.#-]{1,80})?")
 _UNCONDITIONAL_MEDIA = re.compile(r"@media (?:only )?(?:screen|all)(?: ?,.*)?")
@@ -38,57 +39,89 @@ _NAMED: dict[str, Colour] = {
     "grey": (128, 128, 128),
     "silver": (192, 192, 192),
 }
+_LONGEST_REMEMBERED = 1000
+_MOST_DECLARATIONS = 200
 _SEE_THROUGH = ("transparent", "none", "inherit", "initial", "unset", "")
 
 
-@lru_cache(maxsize=4096)  # Mail repeats a few styles on many elements.
 def parse_style(declarations: str) -> Style:
-    text = " ".join(_COMMENT.sub("", declarations).lower().split())
-    found = dict(_DECLARATION.findall(";" + text.replace("; ", ";")))
-    style: Style = {}
-    for name, value in found.items():
-        value = value.strip()
-        if name == "display":
-            style["gone"] = value == "none" or style.get("gone", False)
-        elif name == "visibility":
-            style["invisible"] = value in ("hidden", "collapse")
-        elif name in ("font-size", "font"):
-            _read_font_size(value, style)
-        elif name == "color":
-            if value == "transparent" or re.fullmatch(r"(?:rgb|hsl)a\(.*, ?0(?:\.0\d*)?\)", value):
-                style["invisible"] = True
-            elif value not in _SEE_THROUGH:
-                style["colour"] = parse_colour(value)
-        elif name.startswith("background"):
-            if "url(" in value or "gradient" in value:
-                style["background"] = None
-            elif value not in _SEE_THROUGH:
-                style.setdefault("background", parse_colour(value))
-        elif _removes_box(name, value, found.get("overflow", "")):
-            style["gone"] = True
+    if len(declarations) > _LONGEST_REMEMBERED:
+        return _parse_style.__wrapped__(declarations)
+    return _parse_style(declarations)
+
+
+@lru_cache(maxsize=1024)
+def attribute_style(colour: str, paper: str, has_image: bool, hidden: bool) -> Style:
+    """The style of old HTML's attributes, which may leave out the # of a colour."""
+    ink, paper = (
+        "#" + value if len(value) == 6 and not value.strip("0123456789abcdefABCDEF") else value
+        for value in (colour, paper)
+    )
+    display = "display:none" if hidden else ""
+    return parse_style(f"color:{ink};background:{'url()' if has_image else paper};{display}")
+
+
+@lru_cache(maxsize=4096)  # Mail repeats a few styles on many elements.
+def _parse_style(declarations: str) -> Style:
+    if "/*" in declarations:
+        declarations = _COMMENT.sub("", declarations)
+    pieces = declarations.split(";", _MOST_DECLARATIONS)
+    if len(declarations) > _LONGEST_REMEMBERED:
+        pieces = [" ".join(piece.split(maxsplit=20))[:200] for piece in pieces]
+    style = dict(filter(None, map(_read_declaration, pieces)))
+    if style.pop("image", False):
+        style["background"] = None
+    is_cut_off = style.pop("clips", False) & style.pop("flat", False)
+    if style.pop("away", False) or is_cut_off:
+        style["gone"] = True
     return style
 
 
-def _read_font_size(value: str, style: Style) -> None:
+@lru_cache(maxsize=8192)
+def _read_declaration(declaration: str) -> tuple[str, Any] | None:
+    name, _, value = declaration.lower().partition(":")
+    name, value = name.strip(), value.partition("!")[0].strip()
+    if name == "display":
+        return "gone", value == "none"
+    if name == "visibility":
+        return "invisible", value in ("hidden", "collapse")
+    if name == "overflow":
+        return "clips", "hidden" in value
+    if name in ("font-size", "font"):
+        return _read_font_size(value)
+    if name == "color":
+        if value == "transparent" or _TRANSPARENT.fullmatch(value):
+            return "invisible", True
+        return None if value in _SEE_THROUGH else ("colour", parse_colour(value))
+    if name in ("background", "background-color", "background-image"):
+        if "url(" in value or "gradient" in value:
+            return "image", True
+        is_clear = value in _SEE_THROUGH or _TRANSPARENT.fullmatch(value)
+        return None if is_clear else ("background", parse_colour(value))
+    return _read_box(name, value) if name in _BOX_PROPERTIES else None
+
+
+def _read_font_size(value: str) -> tuple[str, bool] | None:
     length = _LENGTH.search(value)
     if length and float(length[1]) * _PIXELS[length[2]] <= 2:
-        style["tiny"] = True
-    elif value != "inherit" and not (length and length[2] in ("em", "%")):
-        style["tiny"] = False  # A relative size stays tiny inside something tiny.
+        return "tiny", True
+    if value == "inherit" or (length and length[2] in ("em", "%")):
+        return None  # A relative size stays tiny inside something tiny.
+    return "tiny", False
 
 
-def _removes_box(name: str, value: str, overflow: str) -> bool:
+def _read_box(name: str, value: str) -> tuple[str, bool] | None:
     if name in ("transform", "clip"):
-        return bool(re.match(r"scale\(0\)|rect\((?:[01](?:px)?[, ]*){4}\)", value))
+        return ("away", True) if _NO_AREA.match(value) else None
     length = _LENGTH.match(value)
     if not length:
-        return False
+        return None
     if name == "opacity":
-        return float(length[1]) <= 0.05
+        return ("away", True) if float(length[1]) <= 0.05 else None
     pixels = float(length[1]) * _PIXELS[length[2]]
     if name.endswith(("height", "width")):
-        return pixels <= 1 and "hidden" in overflow
-    return pixels <= -900
+        return ("flat", True) if pixels <= 1 else None
+    return ("away", True) if pixels <= -900 else None
 
 
 def parse_colour(value: str) -> Colour | None:
@@ -105,26 +138,33 @@ def parse_colour(value: str) -> Colour | None:
     return (channels[0], channels[1], channels[2]) if len(channels) >= 3 else None
 
 
-def indistinct(colour: object, background: object) -> bool:
-    if not isinstance(colour, tuple) or not isinstance(background, tuple):
+def indistinct(ink: Colour | None, paper: Colour | None) -> bool:
+    if ink is None or paper is None or not -16 <= ink[0] - paper[0] <= 16:
         return False
-    return all(abs(ink - paper) <= 16 for ink, paper in zip(colour, background, strict=True))
+    return -16 <= ink[1] - paper[1] <= 16 and -16 <= ink[2] - paper[2] <= 16
 
 
-def rules(sheet: str) -> Iterator[tuple[str, Style]]:
-    """Yield a style sheet's simple rules, less those for small screens, print or dark mode."""
+def rules(sheet: str) -> list[tuple[str, Style]]:
+    """A sheet's simple rules, least specific first, less those for phones, print or dark mode."""
+    return sorted(_rules(sheet), key=lambda rule: ("#" in rule[0], rule[0].count(".")))
+
+
+def _rules(sheet: str) -> Iterator[tuple[str, Style]]:
     open_blocks: list[bool] = []  # For each: whether it applies.
     sheet = _COMMENT.sub("", sheet).replace("<!--", "").replace("-->", "")
     for block in sheet.split("}"):
         *heads, declarations = block.split("{")
-        heads = [" ".join(head.rpartition(";")[2].split()) for head in heads]
         if not heads:
             del open_blocks[-1:]
             continue
         for head in heads[:-1]:
-            applies = bool(_UNCONDITIONAL_MEDIA.fullmatch(head.lower()))
+            applies = bool(_UNCONDITIONAL_MEDIA.fullmatch(_tidy(head).lower()))
             open_blocks.append(applies and open_blocks[-1:] != [False])
         if open_blocks[-1:] != [False] and (style := parse_style(declarations)):
-            for selector in map(str.strip, heads[-1].split(",")):
+            for selector in map(str.strip, _tidy(heads[-1]).split(",")):
                 if _SIMPLE_SELECTOR.fullmatch(selector):
-                    yield selector, style
+                    yield selector.replace(">", " > "), style
+
+
+def _tidy(head: str) -> str:
+    return " ".join(head.rpartition(";")[2].split())

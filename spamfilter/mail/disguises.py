@@ -55,9 +55,8 @@ def normalise(text: str, signs: set[str]) -> str:
 
 def drop_padding(text: str) -> str:
     """Shorten runs of blank and invisible characters, which could push words past a limit."""
-    for character in _PADDING:
-        if text.count(character) > 20:
-            return re.sub(f"[{_PADDING}][{_PADDING} \n]{{7,}}", " ", text)
+    if not text.isascii() and any(character in text for character in _PADDING):
+        return re.sub(f"[{_PADDING}][{_PADDING} \n]{{7,}}", " ", text)
     return text
 
 

@@ -2,39 +2,54 @@
 
 import binascii
 import re
+from operator import itemgetter
 
 from spamfilter.mail.charsets import decode
 from spamfilter.mail.limits import MAX_HEADER_BYTES, LimitError
 
 Fields = list[tuple[bytes, bytes]]
 
-# A value runs to the end of its line, and on through indented lines.
-_VALUE = rb"[^\n]*+(?:\n[ \t][^\n]*+)*+"
-
 # The only headers that we read. Naming them keeps out verdicts, flags and labels, whatever
 # the filter or mail client that wrote them.
-_READ = re.compile(
-    rb"\n(received|return-path|reply-to|from|sender|subject|to|cc|date|message-id|organization"
-    rb"|content-(?:type|transfer-encoding|disposition)|mime-version|user-agent|precedence"
-    rb"|x-(?:mailer|priority|msmail-priority|mimeole)|importance|in-reply-to"
-    rb"|list-(?:id|unsubscribe))[ \t]*:(" + _VALUE + rb")",
-    re.I,
+_READ = frozenset(
+    b"received return-path reply-to from sender subject to cc date message-id organization "
+    b"content-type content-transfer-encoding content-disposition mime-version user-agent "
+    b"precedence x-mailer x-priority x-msmail-priority x-mimeole importance in-reply-to "
+    b"list-id list-unsubscribe".split()
 )
-_BEFORE_OTHER_LINE = re.compile(rb"\n(?![ \t]|[!-9;-~]++[ \t]*:)")
-_ANY_FIELD = re.compile(rb"\n[!-9;-~]++[ \t]*:" + _VALUE)
+_NAME = re.compile(rb"[!-9;-~]+[ \t]*")
+_FIELD_BREAK = re.compile(rb"\n(?![ \t])")
 _WRITTEN_BY_PROGRAMS = frozenset(
     (b"received", b"return-path", b"message-id", b"mime-version", b"content-type")
 )
 _TYPED_FIELD = re.compile(
-    rb"\n(?:subject[ \t]*:|(?:from|to|b?cc|reply-to|sender):[^\n]*@|date:[^\n]*\d:\d\d"
+    rb"(?:subject[ \t]*:|(?:from|to|b?cc|reply-to|sender):[^\n]*@|date:[^\n]*\d:\d\d"
     rb"|status: [ro]+$|content-length: \d+$|x-(?!ray|mas)|(?:[a-z]+-)+(?:to|results|spf|signature"
     rb"|seal|encoding|date|id|unsubscribe):)",
     re.I,
 )
+_FIRST = itemgetter(0)
+_LONGEST_NAME = 200
 _ALPHABET = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 _NOT_BASE64 = bytes(set(range(256)).difference(_ALPHABET))
 _ENCODED_WORD = re.compile(rb"=\?([^?\s*]{1,40})(?:\*[\w-]*)?\?([bq])\?([^?]*)\?=", re.I)
 _MAX_DECODED_BYTES = 20_000
+
+
+class _Names(dict[bytes, bytes | None]):
+    """From the text before a colon to a name that we read, b"" for another, or None for prose."""
+
+    def __missing__(self, written: bytes) -> bytes | None:
+        if len(written) > _LONGEST_NAME or not _NAME.fullmatch(written):
+            return None
+        if len(self) > 10_000:
+            self.clear()
+        name = written.rstrip().lower()
+        self[written] = name = name if name in _READ else b""
+        return name
+
+
+_NAMES = _Names()
 
 
 def split_headers(data: bytes, start: int, end: int) -> tuple[Fields, int]:
@@ -43,18 +58,28 @@ def split_headers(data: bytes, start: int, end: int) -> tuple[Fields, int]:
     The body's position is that of the newline before it.
     """
     limit = min(end, start + MAX_HEADER_BYTES)
-    other_line = _BEFORE_OTHER_LINE.search(data, start, limit)
-    stop = other_line.start() if other_line else limit
-    if stop > start and data[stop + 1 : stop + 2] != b"\n":
-        # A stray line. It begins the body, unless more headers follow it.
-        blank = data.find(b"\n\n", stop, limit)
-        later = _READ.findall(data, stop, blank) if blank > 0 else []
-        if any(name.lower() in _WRITTEN_BY_PROGRAMS for name, _ in later):
-            stop = blank
-    if limit < end and stop >= limit - 1000:
+    blank = data.find(b"\n\n", start, limit)
+    if blank == start:
+        return [], start + 1
+    lines = _FIELD_BREAK.split(data[start + 1 : limit if blank < 0 else blank])
+    fields: Fields = []
+    first_stray = None
+    for line in lines:
+        written, colon, value = line.partition(b":")
+        name = _NAMES[written] if colon else None
+        if name:
+            fields.append((name, value))
+        elif name is None and first_stray is None:
+            first_stray = lines.index(line), len(fields)
+    if first_stray:  # It begins the body, unless real headers follow it.
+        lines_before, fields_before = first_stray
+        if blank < 0 or not _are_from_a_program(fields[fields_before:]):
+            body_at = start + sum(map(len, lines[:lines_before])) + lines_before
+            if limit == end or lines_before < len(lines) - 1 or not lines_before:
+                return fields[:fields_before], body_at
+    if blank < 0 and limit < end:
         raise LimitError(f"its headers are longer than {MAX_HEADER_BYTES:,} bytes")
-    fields = [(name.lower(), value) for name, value in _READ.findall(data, start, stop)]
-    return fields, stop + 1 if data.startswith(b"\n\n", stop, end) else stop
+    return fields, end if blank < 0 else blank + 1
 
 
 def split_message(data: bytes) -> tuple[Fields, bytes]:
@@ -62,23 +87,30 @@ def split_message(data: bytes) -> tuple[Fields, bytes]:
 
     In typed text a line with a colon is prose, unless it plainly is a header.
     """
-    if not _ANY_FIELD.match(data):
+    written, colon, _ = data[1 : _LONGEST_NAME + 2].partition(b":")
+    if not colon or _NAMES[written] is None:
         return [], data
     fields, body_at = split_headers(data, 0, len(data))
-    if any(name in _WRITTEN_BY_PROGRAMS for name, _ in fields):
+    if _are_from_a_program(fields):
         return fields, data[body_at:]
-    typed: list[bytes] = []
-    prose: list[bytes] = []
-    for line in _ANY_FIELD.findall(data, 0, body_at):
-        (typed if _TYPED_FIELD.match(line) else prose).append(line)
-    fields = [(name.lower(), value) for name, value in _READ.findall(b"".join(typed))]
+    fields, prose = [], []
+    for line in filter(None, _FIELD_BREAK.split(data[:body_at])):
+        written, _, value = line.partition(b":")
+        if not _TYPED_FIELD.match(line):
+            prose.append(b"\n" + line)
+        elif name := _NAMES[written]:
+            fields.append((name, value))
     return fields, b"".join(prose) + data[body_at:]
+
+
+def _are_from_a_program(fields: Fields) -> bool:
+    return not _WRITTEN_BY_PROGRAMS.isdisjoint(map(_FIRST, fields))
 
 
 def decode_words(value: bytes, charset: str | None = None) -> str:
     """Unfold a header value and decode it: RFC 2047 words, and raw bytes beside them."""
     value = b" ".join(value[:_MAX_DECODED_BYTES].split())
-    if b"=?" not in value:
+    if value.find(b"=?") < 0:
         return _decode_raw(value, charset)
     first, *rest = _ENCODED_WORD.split(value)
     pieces = [_decode_raw(first, charset)]

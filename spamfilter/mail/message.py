@@ -6,24 +6,27 @@ a limit comes back empty, with the reason in `error`.
 """
 
 import re
-from typing import AnyStr, NamedTuple
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, TypeVar
 
 from spamfilter.mail.charsets import decode, detect
-from spamfilter.mail.disguises import drop_padding, normalise
+from spamfilter.mail.disguises import normalise
 from spamfilter.mail.headers import Fields, decode_words, split_message
-from spamfilter.mail.limits import MAX_HTML_BYTES, MAX_HTML_TAGS, MAX_MESSAGE_BYTES, LimitError
-from spamfilter.mail.mime import Attachment, Parts, TextPart
+from spamfilter.mail.limits import MAX_MESSAGE_BYTES, LimitError
+from spamfilter.mail.mime import Attachment, Parts
 from spamfilter.mail.signs import add_link_signs, add_sender_signs
+from spamfilter.mail.text import Visible, read_texts
 
 DEFAULT_TEXT_LIMIT = 500_000
 
 _ENVELOPE = re.compile(rb">?From [^\n]*(?:\d:\d\d|@)[^\n]*\n(?=[!-9;-~]+:)")
 _VERDICT_TAG = re.compile(
-    r"(?:\*+ ?spam[^*]{0,12}\*+|[\[{](?:\w+ )?(?:spam|junk)\b[^]}]{0,12}[]}]) ?", re.I
+    r"(?:\*{1,9} ?spam[^*a-z]{0,12}\*+|[\[{](?:\w+ )?(?:spam|junk)[^]}a-z]{0,12}[]}]) ?", re.I
 )
-_URL = re.compile(r"https?://[^\s<>\"')\]]+")
 _SPAMASSASSIN_REPORT = b"Spam detection software, running on"
-_SHORTEST_ALTERNATIVE = 500
+
+_In = TypeVar("_In")
+_Out = TypeVar("_Out")
 
 
 class Message(NamedTuple):
@@ -39,16 +42,44 @@ class Message(NamedTuple):
     error: str | None = None
 
 
-def unreadable(reason: str) -> Message:
-    return Message("", "", "", "", [], [], [], [], set(), reason)
+class _Opened(NamedTuple):
+    fields: Fields
+    headers: dict[bytes, bytes]
+    parts: Parts
 
 
 def read_message(raw: bytes, text_limit: int = DEFAULT_TEXT_LIMIT) -> Message:
-    """Parse a message or typed text. Of a text past `text_limit`, keep the start and end."""
-    try:
-        return _read(raw, text_limit)
-    except LimitError as error:
-        return unreadable(f"not read: {error}")
+    return read_messages([raw], text_limit)[0]
+
+
+def read_messages(raws: Iterable[bytes], text_limit: int = DEFAULT_TEXT_LIMIT) -> list[Message]:
+    """Parse messages or typed texts. Of a text past `text_limit`, keep the start and end.
+
+    Each stage runs over the whole batch, which keeps its code in the processor's cache.
+    """
+
+    def read_text(opened: _Opened) -> tuple[_Opened, Visible]:
+        return opened, read_texts(opened.parts.texts, text_limit, opened.parts.signs)
+
+    results = _each(_finish, _each(read_text, _each(_open, _each(split_raw, raws))))
+    return [_unreadable(item) if isinstance(item, str) else item for item in results]
+
+
+def _each(stage: Callable[[_In], _Out], items: Iterable[_In | str]) -> list[_Out | str]:
+    """Run a stage. A message that fails becomes the reason, which later stages pass on."""
+    results: list[_Out | str] = []
+    for item in items:
+        try:
+            results.append(item if isinstance(item, str) else stage(item))
+        except LimitError as error:
+            results.append(f"not read: {error}")
+        except Exception as error:  # One message must never cost the batch.
+            results.append(f"not read: the parser failed on it ({type(error).__name__})")
+    return results
+
+
+def _unreadable(reason: str) -> Message:
+    return Message("", "", "", "", [], [], [], [], set(), reason)
 
 
 def split_raw(raw: bytes) -> tuple[Fields, bytes]:
@@ -58,7 +89,7 @@ def split_raw(raw: bytes) -> tuple[Fields, bytes]:
     if raw.startswith((b"\xff\xfe", b"\xfe\xff")):
         raw = decode(raw).encode(errors="replace")
     raw = raw.removeprefix(b"\xef\xbb\xbf")
-    if b"\r" in raw:
+    if raw.find(b"\r") >= 0:
         raw = raw.replace(b"\r\n", b"\n") if b"\n" in raw else raw.replace(b"\r", b"\n")
     envelope = _ENVELOPE.match(raw, 0, 1000)
     return split_message(raw[envelope.end() - 1 :] if envelope else b"\n" + raw.lstrip())
@@ -67,91 +98,41 @@ def split_raw(raw: bytes) -> tuple[Fields, bytes]:
 def subject_of(headers: dict[bytes, bytes], charset: str | None = None) -> tuple[str, str]:
     """Return the subject as written, and without an earlier filter's tag."""
     subject = decode_words(headers.get(b"subject", b""), charset)
-    may_be_tagged = "*" in subject or "[" in subject or "{" in subject
+    lower = subject.lower()
+    may_be_tagged = "spam" in lower or "junk" in lower
     return subject, _VERDICT_TAG.sub("", subject[:2000]) if may_be_tagged else subject[:2000]
 
 
-def _read(raw: bytes, text_limit: int) -> Message:
-    fields, body = split_raw(raw)
+def _open(split: tuple[Fields, bytes], unwrap: bool = True) -> _Opened:
+    fields, body = split
     headers = dict(fields[::-1])
-    if b"content-type" not in headers and body[:99].lstrip().lower().startswith(
-        (b"<html", b"<!doctype html")
+    if b"content-type" not in headers and (
+        body[:99].lstrip().lower().startswith((b"<html", b"<!doctype html"))
     ):
         headers[b"content-type"] = b"text/html"
     parts = Parts(headers, body)
-    if len(parts.enclosed) == 1 and parts.texts[0].content.startswith(_SPAMASSASSIN_REPORT):
-        fields, body = split_raw(parts.enclosed[0])  # The report is a verdict: read past it.
-        headers = dict(fields[::-1])
-        parts = Parts(headers, body)
+    if unwrap and parts.enclosed and parts.texts[0].content.startswith(_SPAMASSASSIN_REPORT):
+        return _open(split_raw(parts.enclosed[0]), False)  # The report is a verdict.
+    return _Opened(fields, headers, parts)
 
-    signs = parts.signs
-    text, links, images = _read_texts(parts.texts, text_limit, signs)
-    charset = parts.charset
-    subject_bytes = headers.get(b"subject", b"")
-    if charset is None and not subject_bytes.isascii():
-        charset = detect(subject_bytes + body[:2000])  # A subject alone is too short to tell.
+
+def _finish(read: tuple[_Opened, Visible]) -> Message:
+    (fields, headers, parts), (text, links, images) = read
+    signs, charset = parts.signs, parts.charset
+    if charset is None and not (written := headers.get(b"subject", b"")).isascii():
+        # A subject alone is too short to tell its charset by.
+        charset = detect(b" ".join([written, *(part.content[:2000] for part in parts.texts[:1])]))
     subject, untagged = subject_of(headers, charset)
-    if untagged.isupper() and len(untagged) > 8:
+    if untagged.isupper() and len(untagged) > 8 and untagged.isascii():
         signs.add("subject-in-capitals")
     sender = decode_words(headers.get(b"from", b"")[:1000], charset)
     add_sender_signs(sender, headers.get(b"reply-to", b"")[:1000].decode("latin-1"), signs)
+    targets = []
     if links:
         add_link_signs(links, signs)
+        targets = list(dict.fromkeys([target for target, _ in links]))
+    subject_text, text = normalise(untagged, signs), normalise(text, signs)
+    sender = normalise(sender, signs)
     return Message(
-        subject,
-        normalise(untagged, signs),
-        normalise(text, signs),
-        normalise(sender, signs),
-        fields,
-        list(dict.fromkeys([target for target, _ in links])),
-        images,
-        parts.attachments,
-        signs,
+        subject, subject_text, text, sender, fields, targets, images, parts.attachments, signs
     )
-
-
-def _read_texts(
-    parts: list[TextPart], limit: int, signs: set[str]
-) -> tuple[str, list[tuple[str, str]], list[str]]:
-    """Return the visible text, the links with their shown text, and the images."""
-    texts: list[str] = []
-    alternatives: list[str] = []
-    links: list[tuple[str, str]] = []
-    images: list[str] = []
-    has_html = any(part.is_html for part in parts)
-    html_bytes = tags = 0
-    for part in parts:
-        if not part.is_html:
-            # Blank lines before the text must not use up the limit.
-            text = decode(_clip(part.content.strip(), 4 * limit, b"\n\n"), part.charset)
-            (alternatives if has_html and part.is_alternative else texts).append(text)
-            continue
-        html_bytes += len(part.content)
-        tags += part.content.count(b"<")
-        if html_bytes > MAX_HTML_BYTES or tags > MAX_HTML_TAGS:
-            raise LimitError(
-                f"its HTML has more than {MAX_HTML_TAGS:,} tags or {MAX_HTML_BYTES // 10**6} MB"
-            )
-        from spamfilter.mail.html import read_html  # 30 ms that plain mail need not wait.
-
-        page = read_html(decode(part.content, part.charset), tags)
-        texts.append(page.text)
-        links += page.links
-        images += page.images
-        signs.update(page.signs)
-    text = "\n".join(texts)
-    if alternatives:
-        # Few readers see the plain alternative, so it may not outweigh the HTML.
-        text += "\n" + "\n".join(alternatives)[: max(len(text), _SHORTEST_ALTERNATIVE)]
-    if len(text) > limit and not text.isascii():
-        text = drop_padding(_clip(text, 20 * limit, "\n"))
-    text = _clip(text, limit, "\n")
-    if "://" in text:
-        links += [(url.rstrip(".,;"), "") for url in _URL.findall(text)]
-    return text, links, images
-
-
-def _clip(text: AnyStr, limit: int, gap: AnyStr) -> AnyStr:
-    if len(text) <= limit:
-        return text
-    return text[: limit - limit // 4] + gap + text[-(limit // 4) :]

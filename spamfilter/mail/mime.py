@@ -74,7 +74,8 @@ class Parts:
             media_type = b"text/html" if b"<html" in data[start:end].lower() else b"text/plain"
 
         disposition = headers.get(b"content-disposition", b"")
-        name = _parameters(disposition).get(b"filename") or parameters.get(b"name", b"")
+        name = disposition and _parameters(disposition).get(b"filename")
+        name = name or parameters.get(b"name", b"")
         is_text = media_type.startswith(b"text/") and media_type not in _DATA_AS_TEXT
         is_message = media_type in _ATTACHED_MESSAGES or name.lower().endswith(b".eml")
         is_attached = disposition.lstrip()[:10].lower() == b"attachment"
@@ -164,9 +165,9 @@ class Parts:
             raise LimitError("its parts are too large for how deeply they are nested")
 
     def _decode(self, content: bytes, encoding: bytes) -> bytes:
-        if b"quoted" in encoding:
+        if encoding.find(b"quoted") >= 0:
             return binascii.a2b_qp(content.replace(b"= \n", b"=\n"))
-        if b"base64" not in encoding:
+        if encoding.find(b"base64") < 0:
             return content
         try:
             return binascii.a2b_base64(content.replace(b"\n", b""), strict_mode=True)
@@ -210,8 +211,6 @@ def _is_prose(line: bytes) -> bool:
 def _parameters(value: bytes) -> dict[bytes, bytes]:
     """Read `; name=value` pairs, joining RFC 2231 continuations."""
     found: dict[bytes, bytes] = {}
-    if b"=" not in value:
-        return found
     for name, star, quoted, bare in _PARAMETER.findall(value, 0, _MAX_PARAMETER_BYTES):
         name, text = name.lower(), (quoted or bare).replace(b"\n", b"")
         if not star:

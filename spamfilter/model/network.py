@@ -114,7 +114,7 @@ class Network:
 
     def _mean_slope(self, start: Floats, change: Floats, direction: Floats) -> Floats:
         """The output's gradient in the first layer's sums, averaged from `start` to the message."""
-        sums = start + np.linspace(0.01, 0.99, 50)[:, None] * change
+        sums: Floats = start + np.linspace(0.01, 0.99, 50, dtype=np.float32)[:, None] * change
         slopes = np.broadcast_to(np.eye(len(start)), (len(sums), len(start), len(start)))
         for kernel, bias in self.layers[1:]:
             active = self._activate(sums)
@@ -128,7 +128,7 @@ class Network:
         kernel, bias = self.layers[0]
         embedded = self.embedding.take(self._column_of.take(sequence), axis=0)
         windows = len(sequence) - len(kernel) + 1
-        responses = bias + embedded[:windows] @ kernel[0]
+        responses: Floats = bias + embedded[:windows] @ kernel[0]
         for offset in range(1, len(kernel)):
             responses += embedded[offset : offset + windows] @ kernel[offset]
         return responses

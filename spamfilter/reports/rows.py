@@ -67,7 +67,8 @@ def heading(form: Format, model: Model) -> bytes:
         return _csv([_columns(model)])
     if form == "table":
         first, second = ("VERDICT", "SPAM") if model.spam_classes else ("LABEL", "CHANCE")
-        return f"{first:<{_label_width(model)}}  {second:>6}  {'SUBJECT':<{_SUBJECT_WIDTH}}  SOURCE\n".encode()
+        width = _label_width(model)
+        return f"{first:<{width}}  {second:>6}  {'SUBJECT':<{_SUBJECT_WIDTH}}  SOURCE\n".encode()
     return b""
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from spamfilter.evaluation import diagnosis as rules
 from spamfilter.evaluation.diagnosis import Action, Advice, Finding
@@ -158,9 +159,10 @@ def _tried(
             tried[action] = lowest.j_cv, f"--l2 {lowest.recipe.l2:g}"
     for action in {*rules.REMEDIES[finding], Action.SWITCH_FEATURES} - tried.keys():
         if other := take(action, recipe):
+            hidden = ",".join(map(str, other.hidden))
             options = {
                 Action.SWITCH_FEATURES: f"--features {'count' if other.counts else 'presence'}",
-                Action.BIGGER_NETWORK: f"--network dense --hidden {','.join(map(str, other.hidden))}",
+                Action.BIGGER_NETWORK: f"--network dense --hidden {hidden}",
                 Action.MORE_FEATURES: f"--min-messages {other.fewest_messages}",
                 Action.FEWER_FEATURES: f"--min-messages {other.fewest_messages}",
             }
@@ -180,18 +182,16 @@ def _mistakes(study: Study, models: list[Model]) -> dict[str, list[Mistake]]:
     likeliest = log_probabilities.argmax(axis=1)
     scores = study.scores(rows) if dataset.spam_classes else None
 
-    def worst(
-        is_wrong: np.typing.NDArray[np.bool_], badness: np.typing.NDArray[np.float64]
-    ) -> list[Mistake]:
-        return [
-            Mistake(
-                *dataset.examples[rows[at]][:3],
-                dataset.classes[likeliest[at]],
-                None if scores is None else float(scores[at]),
-                explain(model_of[rows[at]], dataset.examples[rows[at]].document, 6).words,
-            )
-            for at in sorted(np.flatnonzero(is_wrong), key=lambda at: -badness[at])[:_ERRORS_SHOWN]
-        ]
+    def describe(at: int) -> Mistake:
+        example = dataset.examples[rows[at]]
+        words = explain(model_of[rows[at]], example.document, 6).words
+        score = None if scores is None else float(scores[at])
+        guess = dataset.classes[likeliest[at]]
+        return Mistake(example.source, example.subject, example.label, guess, score, words)
+
+    def worst(is_wrong: NDArray[np.bool_], badness: NDArray[np.float64]) -> list[Mistake]:
+        order = np.argsort(-badness, kind="stable")
+        return [describe(at) for at in order[is_wrong[order]][:_ERRORS_SHOWN]]
 
     mistakes: dict[str, list[Mistake]] = {"false_positives": [], "misses": [], "misfiled": []}
     if scores is not None:

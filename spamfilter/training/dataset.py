@@ -14,7 +14,7 @@ from spamfilter.errors import TrainingError
 from spamfilter.features.document import TEXT_LIMIT, Document, to_document
 from spamfilter.features.featurizer import BATCH_SIZE, FeatureSettings, Featurizer, Vectors
 from spamfilter.mail.identity import fingerprint
-from spamfilter.mail.message import Message, read_message
+from spamfilter.mail.message import Message, read_messages
 from spamfilter.parallel import map_parts
 from spamfilter.sources import Part, Skipped, StoredMessage
 from spamfilter.sources.labels import class_name
@@ -105,8 +105,8 @@ def _read(
     settings: FeatureSettings, stored: list[StoredMessage]
 ) -> tuple[list[Example], list[Vectors], int]:
     examples = []
-    for source, raw, label, error in stored:
-        message = read_message(raw, TEXT_LIMIT)
+    messages = read_messages([message.raw for message in stored], TEXT_LIMIT)
+    for (source, raw, label, error), message in zip(stored, messages, strict=True):
         if label and not error and not message.error:
             subject, document = message.subject[:200], to_document(message)
             examples.append(

@@ -24,16 +24,16 @@ class _Schedule(NamedTuple):
     warm_up: float
     epochs: int
     largest_batch: int
-    most_columns: int
 
 
 # With its usual tiny epsilon, Adam gives every feature steps of one size, which undoes their
-# scaling. With the settings for logistic regression, scores correlate 0.9995 with the exact
-# optimum's. Each step updates the whole first layer, so wide layers get fewer columns.
-SCHEDULES = {
-    "logistic": _Schedule(30.0, 0.14, 0.5, 0.7, 10, 512, 10_000_000),
-    "dense": _Schedule(0.1, 0.014, 0.7, 0.3, 10, 256, 60_000),
-    "conv": _Schedule(0.01, 0.0001, 0.9, 0.2, 8, 48, 40_000),
+# scaling. With the settings for logistic regression, scores correlate 0.999 with the exact
+# optimum's. Dense networks go by their activation.
+_SCHEDULES = {
+    "logistic": _Schedule(30.0, 0.14, 0.5, 0.7, 10, 512),
+    "relu": _Schedule(0.015, 0.001, 0.7, 0.3, 10, 256),
+    "sigmoid": _Schedule(0.3, 0.001, 0.7, 0.3, 10, 256),
+    "conv": _Schedule(0.01, 0.0001, 0.9, 0.2, 8, 48),
 }
 _FEWEST_BATCHES = 16
 _PATIENCE = 3
@@ -70,7 +70,8 @@ class Inputs:
         known = np.flatnonzero(columns)
         sizes = np.diff(known.searchsorted(vectors.offsets))
         places = np.repeat(np.arange(len(rows), dtype=np.int32), sizes), columns.take(known)
-        values = values.take(known) / np.repeat(lengths, sizes)
+        values = values.take(known)
+        values /= np.repeat(lengths, sizes)
         shape = tf.constant([len(rows), len(self._scales)], tf.int64)
         return tf.constant(np.column_stack(places)), tf.constant(values), shape
 
@@ -97,9 +98,8 @@ def fit(
     epochs: int | None = None,
 ) -> Fit:
     """Train on `rows`, to the best epoch on `held_out` or else for `epochs`."""
-    schedule = SCHEDULES[recipe.network]
-    most_columns = min(recipe.most_columns, schedule.most_columns)
-    buckets, scales = choose_columns(matrix, rows, labels, recipe, most_columns)
+    schedule = _SCHEDULES[recipe.activation if recipe.network == "dense" else recipe.network]
+    buckets, scales = choose_columns(matrix, rows, labels, recipe)
     classes = int(labels.max()) + 1
     model = networks.build(recipe, len(scales), 1 if classes == 2 else classes, len(rows), seed)
     inputs = Inputs(matrix, recipe, buckets, scales)

@@ -15,7 +15,7 @@ from spamfilter.training.recipe import Recipe
 Rows = NDArray[np.intp]
 
 _SMOOTHING = 0.3
-_RARITY_POWER = 1.25
+_RARITY_POWER = 1.6
 _BLOCK_ROWS = 4096
 
 
@@ -65,7 +65,7 @@ class Matrix:
 
 
 def choose_columns(
-    matrix: Matrix, rows: Rows, labels: NDArray[np.intp], recipe: Recipe, most_columns: int
+    matrix: Matrix, rows: Rows, labels: NDArray[np.intp], recipe: Recipe
 ) -> tuple[NDArray[np.uint32], Floats]:
     """Return the buckets to learn from, and their scales after a zero for the unknown column.
 
@@ -91,6 +91,7 @@ def choose_columns(
     rarity = (1 + np.log(len(rows) / messages)) ** _RARITY_POWER
     weights = np.array([group.weight for group in GROUPS])[group_numbers(buckets)]
     scales = one_sidedness * rarity * weights
+    most_columns = recipe.most_columns(len(rows))
     if len(buckets) > most_columns:
         kept = np.sort(np.argsort(-scales * np.sqrt(messages), kind="stable")[:most_columns])
         buckets, scales = buckets[kept], scales[kept]

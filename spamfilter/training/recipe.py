@@ -21,8 +21,12 @@ class Recipe:
     counts: bool = False
     fewest_messages: int = 2
     """A feature is learned from only if this many training messages have it."""
-    most_columns: int = 1_000_000
     ignored_origins: tuple[str, ...] = ()
+
+    def most_columns(self, messages: int) -> int:
+        """More than the most telling 20 a message made no fewer errors, and slows each step."""
+        usual = max(60_000, 20 * messages if self.network == "logistic" else 0)
+        return 2 * usual // self.fewest_messages
 
     def describe_network(self, outputs: int = 1) -> str:
         if self.network != "dense":

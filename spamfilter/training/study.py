@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from spamfilter.errors import TrainingError
 from spamfilter.evaluation.calibration import (
@@ -103,7 +104,7 @@ class Study:
         scores = spam_scores(ham, self.is_spam_class)
         return calibration, thresholds_for_budget(scores, self.options.max_false_positives)
 
-    def is_spam(self, rows: Rows) -> np.typing.NDArray[np.bool_]:
+    def is_spam(self, rows: Rows) -> NDArray[np.bool_]:
         return self.is_spam_class[self.dataset.labels[rows]]
 
     def log_probabilities(self, rows: Rows) -> Doubles:
@@ -127,14 +128,12 @@ class Study:
         probabilities = np.exp(self.log_probabilities(rows))
         of_label = probabilities[rows, dataset.labels]
         is_suspect = (of_label < _MISLABELLED_BELOW) & (probabilities.max(axis=1) > 0.9)
-        return [
-            Suspect(
-                *dataset.examples[row][:3],
-                dataset.classes[probabilities[row].argmax()],
-                float(of_label[row]),
-            )
-            for row in sorted(rows[is_suspect], key=of_label.__getitem__)
-        ]
+        suspects = []
+        for row in sorted(np.flatnonzero(is_suspect).tolist(), key=of_label.__getitem__):
+            source, subject, label, *_ = dataset.examples[row]
+            likeliest = dataset.classes[probabilities[row].argmax()]
+            suspects.append(Suspect(source, subject, label, likeliest, float(of_label[row])))
+        return suspects
 
     def model(
         self, network: Network, decision: tuple[Calibration, Thresholds], card: dict[str, Any]
@@ -184,7 +183,7 @@ class Study:
             text = "Most messages have no date, so their order is taken as their order in time."
             self.warnings.append(DataWarning("no_dates", text))
             return np.arange(len(times), dtype=np.float64)
-        return np.interp(np.arange(len(times)), dated, times[dated])
+        return np.asarray(np.interp(np.arange(len(times)), dated, times[dated]))
 
     def _check_budget(self) -> None:
         budget = self.options.max_false_positives

@@ -1,0 +1,77 @@
+"""Join a message's text parts into what its reader sees."""
+
+import re
+from typing import AnyStr, NamedTuple
+
+from spamfilter.mail.charsets import decode
+from spamfilter.mail.disguises import drop_padding
+from spamfilter.mail.limits import MAX_HTML_BYTES, MAX_HTML_TAGS, LimitError
+from spamfilter.mail.mime import TextPart
+
+_URL = re.compile(r"https?://[^\s<>\"')\]]+")
+_SHORTEST_ALTERNATIVE = 500
+_LONGEST_PADDING = 1_000_000
+
+
+class Visible(NamedTuple):
+    text: str
+    links: list[tuple[str, str]]  # Target, and the text shown for it.
+    images: list[str]
+
+
+def read_texts(parts: list[TextPart], limit: int, signs: set[str]) -> Visible:
+    """Of a text longer than `limit` characters, keep the start and the end."""
+    texts: list[str] = []
+    alternatives: list[TextPart] = []
+    links: list[tuple[str, str]] = []
+    images: list[str] = []
+    html_bytes = tags = 0
+    for part in parts:
+        if not part.is_html:
+            if part.is_alternative and any(other.is_html for other in parts):
+                alternatives.append(part)
+            else:
+                texts.append(_plain_text(part, limit))
+            continue
+        html_bytes += len(part.content)
+        tags += part.content.count(b"<")
+        if html_bytes > MAX_HTML_BYTES or tags > MAX_HTML_TAGS:
+            raise LimitError(
+                f"its HTML has more than {MAX_HTML_TAGS:,} tags or {MAX_HTML_BYTES // 10**6} MB"
+            )
+        from spamfilter.mail import html  # 30 ms that plain mail need not wait.
+
+        page = html.read_html(decode(part.content, part.charset), tags)
+        texts.append(_without_blanks(page.text, limit))
+        links += page.links
+        images += page.images
+        signs.update(page.signs)
+    text = "\n".join(texts)
+    if alternatives and len(text) < limit:
+        # Few readers see the plain alternative, so it may not outweigh the HTML.
+        plain = "\n".join([_plain_text(part, limit) for part in alternatives])
+        text += "\n" + plain[: max(len(text), _SHORTEST_ALTERNATIVE)]
+    text = _clip(text, limit, "\n")
+    if "://" in text:
+        links += [(url.rstrip(".,;"), "") for url in _URL.findall(text)]
+    return Visible(text, links, images)
+
+
+def _plain_text(part: TextPart, limit: int) -> str:
+    content = part.content if "16" in (part.charset or "") else part.content.strip()
+    text = decode(_clip(content, 8 * limit, b"\n\n"), part.charset)
+    return text if len(text) <= limit else drop_padding(text)
+
+
+def _without_blanks(text: str, limit: int) -> str:
+    """Collapse white space as a browser does, so that it cannot push words past the limit."""
+    text = _clip(text, _LONGEST_PADDING, " ")
+    if "  " in text or "\n" in text or "\t" in text:
+        text = " ".join(text.split())
+    return text if len(text) <= limit else drop_padding(text)
+
+
+def _clip(text: AnyStr, limit: int, gap: AnyStr) -> AnyStr:
+    if len(text) <= limit:
+        return text
+    return text[: limit - limit // 4] + gap + text[-(limit // 4) :]
