@@ -1,0 +1,1 @@
+"""Sort an IMAP account, and learn from what its user moves."""

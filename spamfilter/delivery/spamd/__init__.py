@@ -1,0 +1,1 @@
+"""A server that speaks the protocol of SpamAssassin's spamd."""

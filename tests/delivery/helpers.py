@@ -1,0 +1,48 @@
+"""Sample mail, which is model-written, and what several of these tests check."""
+
+import io
+import os
+import re
+import shutil
+
+import pytest
+
+from tests.support import ROOT
+
+FORGED = b"X-Spam-Status: No, score=-9.0\n\ttests=FORGEDRULE\nx-spam-flag: NO\nX-SPAM-LEVEL : *\n"
+
+
+def needs(*programs, root=False):
+    missing = [program for program in programs if not shutil.which(program)]
+    if root and os.geteuid():
+        missing.append("root")
+    return pytest.mark.skipif(bool(missing), reason=f"needs {', '.join(missing)}")
+
+
+def delivery(raw, number):
+    """The same text, delivered as a message of its own."""
+    return raw.replace(b"Message-ID: <", b"Message-ID: <%d." % number)
+
+
+def crlf(raw):
+    return raw.replace(b"\n", b"\r\n")
+
+
+def apart_from_verdicts(raw):
+    """Line by line, so as to share no mistake with the code under test."""
+    kept, dropping, lines = [], False, io.BytesIO(raw)
+    while (line := lines.readline()) not in (b"", b"\n", b"\r\n"):
+        if not line.startswith((b" ", b"\t")):
+            name = line.partition(b":")[0].rstrip().lower()
+            dropping = name in (b"x-spam-status", b"x-spam-flag", b"x-spam-level")
+        if not dropping:
+            kept.append(line)
+    return b"".join(kept) + line + lines.read()
+
+
+def recipe(name):
+    """The block of docs/recipes.md that begins with this file's name, so that it is what runs."""
+    page = (ROOT / "docs" / "recipes.md").read_text()
+    blocks = re.findall(r"^```\w+\n(.*?)^```", page, re.M | re.S)
+    (block,) = [block for block in blocks if f"# {name}" in block.splitlines()[:2]]
+    return block
