@@ -12,8 +12,8 @@ Style = dict[str, Any]
 WHITE: Colour = (255, 255, 255)
 BLACK: Colour = (0, 0, 0)
 
-_BOX_PROPERTIES = frozenset(
-    ["opacity", "transform", "clip", "height", "width", "max-height", "max-width", "text-indent", "left", "top", "margin-left", "margin-top"]
+_BOX_PROPERTY = re.compile(
+    r"opacity|transform|clip|(?:max-)?(?:height|width)|text-indent|(?:margin-)?(?:left|top)"
 )
 _LENGTH = re.compile(r"(-?\d{0,9}\.?\d{1,9}) ?(px|pt|r?em|%|)")
 _PIXELS = {"px": 1.0, "": 1.0, "pt": 1.33, "em": 16.0, "rem": 16.0, "%": 0.16}
@@ -98,7 +98,7 @@ def _read_declaration(declaration: str) -> tuple[str, Any] | None:
             return "image", True
         is_clear = value in _SEE_THROUGH or _TRANSPARENT.fullmatch(value)
         return None if is_clear else ("background", parse_colour(value))
-    return _read_box(name, value) if name in _BOX_PROPERTIES else None
+    return _read_box(name, value) if _BOX_PROPERTY.fullmatch(name) else None
 
 
 def _read_font_size(value: str) -> tuple[str, bool] | None:

@@ -14,7 +14,8 @@ _INLINE = (
     "button,textarea,form,fieldset,legend,summary,details,marquee)"
 )
 _MAX_LINKS = 200
-# Newsletters hide one line for the inbox preview, padded with blanks, and no more.
+# Newsletters hide a line for the inbox preview, padded with blanks, and often a copy of their
+# text laid out for phones. Only more than that counts as much.
 _MANY_LETTERS = re.compile(r"(?:\W*+\w){400}")
 
 
@@ -40,7 +41,8 @@ def read_html(markup: str, tags: int) -> Page:
         root.normalize()
     text = " ".join(document.stripped_strings)
     if hidden:
-        signs.append("much-hidden-text" if _MANY_LETTERS.match(hidden) else "hidden-text")
+        is_much = len(hidden) > 2 * len(text) and _MANY_LETTERS.match(hidden)
+        signs.append("much-hidden-text" if is_much else "hidden-text")
     if images and len(text) < 100:
         signs.append("images-without-text")
     return Page(text, links, images, signs)

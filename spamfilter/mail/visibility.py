@@ -64,8 +64,8 @@ class _Cascade:
             ):
                 self._blank(element, _COLOURS, hidden)
         for element in gone:
-            hidden.append(element.text[:5000])
-            self._spend(len(hidden[-1]) // 100)
+            hidden.append(" ".join(element.stripped_strings))
+            self._spend(len(hidden[-1]) // 20)
             element.extract()
         return " ".join(hidden)
 
@@ -90,7 +90,7 @@ class _Cascade:
             for child in pending.pop():
                 if isinstance(child, Text):
                     if not child.data.isspace():
-                        hidden.append(child.data)
+                        hidden.append(child.data.strip())
                         child.data = ""
                 elif isinstance(child, Element):
                     style = self._styles.get(child)

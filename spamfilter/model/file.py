@@ -12,7 +12,7 @@ from safetensors import SafetensorError, safe_open
 
 from spamfilter.errors import ModelError
 from spamfilter.features.featurizer import FeatureSettings, Featurizer, Stems
-from spamfilter.model.model import Model
+from spamfilter.model.model import Common, Model
 from spamfilter.model.network import Layer, Network
 from spamfilter.model.verdicts import Calibration, Thresholds
 
@@ -28,6 +28,7 @@ def save_model(model: Model, path: Path) -> None:
 
     network, stems = model.network, model.featurizer.stems
     arrays: Arrays = {"buckets": network.buckets, "scales": network.scales}
+    arrays |= {"common.buckets": model.common.buckets, "common.shares": model.common.shares}
     for number, layer in enumerate(network.layers):
         arrays |= {f"kernel.{number}": layer.kernel, f"bias.{number}": layer.bias}
     if network.embedding is not None:
@@ -98,6 +99,7 @@ def _assemble(settings: dict[str, Any], arrays: Arrays, checksum: str) -> Model:
     return Model(
         Featurizer(FeatureSettings(**settings["features"]), stems),
         network,
+        Common(arrays["common.buckets"], arrays["common.shares"]),
         settings["classes"],
         settings["spam_classes"],
         Calibration(**settings["calibration"]),

@@ -1,12 +1,23 @@
 """A trained model: everything needed to score a document."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from spamfilter.features.featurizer import Featurizer, Vectors
-from spamfilter.model.network import Network
+from spamfilter.model.network import Floats, Network
 from spamfilter.model.verdicts import Calibration, Doubles, Thresholds
+
+
+class Common(NamedTuple):
+    """Features that much of the training mail had, and their shares of it.
+
+    A correction leans on what is rare in a message, and this tells it what is not.
+    """
+
+    buckets: NDArray[np.uint32]
+    shares: Floats
 
 
 class Model:
@@ -14,6 +25,7 @@ class Model:
         self,
         featurizer: Featurizer,
         network: Network,
+        common: Common,
         classes: list[str],
         spam_classes: list[str],
         calibration: Calibration,
@@ -23,6 +35,7 @@ class Model:
     ) -> None:
         self.featurizer = featurizer
         self.network = network
+        self.common = common
         self.classes = classes
         self.spam_classes = spam_classes
         self.calibration = calibration

@@ -27,10 +27,11 @@ class _Schedule(NamedTuple):
 
 
 # With its usual tiny epsilon, Adam gives every feature steps of one size, which undoes their
-# scaling. With the settings for logistic regression, scores correlate 0.999 with the exact
-# optimum's. Dense networks go by their activation.
+# scaling. With the settings for logistic regression, scores correlate above 0.99 with the exact
+# optimum's, from 100 to 20,000 messages; at four times the step, noisy labels made them swing.
+# Dense networks go by their activation.
 _SCHEDULES = {
-    "logistic": _Schedule(30.0, 0.14, 0.5, 0.7, 10, 512),
+    "logistic": _Schedule(15.0, 0.3, 0.8, 0.5, 16, 512),
     "relu": _Schedule(0.015, 0.001, 0.7, 0.3, 10, 256),
     "sigmoid": _Schedule(0.3, 0.001, 0.7, 0.3, 10, 256),
     "conv": _Schedule(0.01, 0.0001, 0.9, 0.2, 8, 48),

@@ -14,7 +14,7 @@ _EMBEDDING_SIZE = 16
 _FILTERS = 48
 _WINDOW_WORDS = 3
 # The bias sees an input of 1, where a feature sees a few hundredths, and would swing with it.
-_BIAS_PACE = 0.3
+_BIAS_PACE = 0.5
 
 
 class _SparseDense(keras.layers.Dense):  # type: ignore[misc]

@@ -141,7 +141,9 @@ class Study:
         dataset = self.dataset
         settings = self.options.feature_settings(self.best.recipe.counts)
         featurizer = Featurizer(settings, dataset.featurizer.stems)
-        return Model(featurizer, network, dataset.classes, dataset.spam_classes, *decision, card)
+        common = dataset.matrix.common(np.arange(len(dataset.labels)))
+        classes = dataset.classes, dataset.spam_classes
+        return Model(featurizer, network, common, *classes, *decision, card)
 
     def _split(self) -> Split:
         families, labels, options = self._families(), self.dataset.labels, self.options
