@@ -4,6 +4,7 @@ import socket
 import sqlite3
 import subprocess
 from contextlib import closing
+from pathlib import Path
 
 from spamfilter import SpamFilter
 from spamfilter.model.file import load_model, save_model
@@ -95,6 +96,22 @@ def test_a_client_that_does_not_read_stalls_nobody(model):
         wait_until(lambda: "PROCESS" in server.log())
         assert calls_it_spam(server)
         assert read_to_end(deaf).endswith(raw)
+
+
+def test_clients_that_hang_up_leave_no_memory_behind(model):
+    asked = request("PROCESS", SPAM + b"padding\n" * 1_000_000)
+    with spamd("--model", model) as server:
+
+        def megabytes_after_hang_ups(count):
+            for _ in range(count):
+                with start_request(server, asked) as connection:
+                    connection.recv(1)
+            assert calls_it_spam(server)
+            pages = Path(f"/proc/{server.process.pid}/statm").read_text().split()[1]
+            return int(pages) * os.sysconf("SC_PAGE_SIZE") / 1e6
+
+        warm = megabytes_after_hang_ups(2)
+        assert megabytes_after_hang_ups(10) < warm + 40
 
 
 @needs("spamc")

@@ -53,7 +53,8 @@ class Sorter:
     spam_filter: SpamFilter
     dry_run: bool
     report: Callable[[Event], None]
-    counts: Counter[Action] = field(default_factory=Counter)
+    _counts: Counter[Action] = field(default_factory=Counter, init=False)
+    _just_listed: dict[tuple[str, int], Summary] = field(default_factory=dict, init=False)
 
     def run(self) -> Counter[Action]:
         started = time.time()
@@ -77,11 +78,12 @@ class Sorter:
         self._finish_moves(plan.half_moved)
         self._judge(plan.to_judge)
         self.state.commit()
-        return self.counts
+        return self._counts
 
     def _list(self, role: Role, folder: str) -> None:
         arrived = self.state.relist(role, folder, *self.account.listing(folder))
         for batch in self.account.summaries(folder, arrived):
+            self._just_listed |= {(folder, message.uid): message for message in batch}
             self.state.add_copies(role, batch)
             self.state.commit()
 
@@ -116,9 +118,8 @@ class Sorter:
         """
         last_pass = float(self.state.fact("last pass") or "-inf")
         for message in self._summaries(self.account.junk, uids):
-            if message.received_at < last_pass - _CLOCK_MARGIN_SECONDS and (
-                not message.stamped_as_spam
-            ):
+            is_old = message.received_at < last_pass - _CLOCK_MARGIN_SECONDS
+            if is_old and not message.stamped_as_spam:
                 yield message
             else:
                 self.state.settle(message.key, Record("junk", "nobody"))
@@ -187,7 +188,9 @@ class Sorter:
         self.state.end_moves(uids)
 
     def _summaries(self, folder: str, uids: Iterable[int]) -> Iterator[Summary]:
-        return chain.from_iterable(self.account.summaries(folder, uids))
+        listed = {uid: self._just_listed.get((folder, uid)) for uid in sorted(uids)}
+        others = self.account.summaries(folder, [uid for uid in listed if not listed[uid]])
+        return chain(filter(None, listed.values()), chain.from_iterable(others))
 
     def _fetch(self, folder: str, uid: int) -> list[tuple[Summary, bytes]]:
         return list(
@@ -195,5 +198,5 @@ class Sorter:
         )
 
     def _note(self, event: Event) -> None:
-        self.counts[event.action] += 1
+        self._counts[event.action] += 1
         self.report(event)
