@@ -1,0 +1,115 @@
+"""Time `serve` and `imap`, and print rows of a Markdown table: what, ours, the peer, the ratio.
+
+Run `python -m benchmarks.delivery` as root, with SPAMFILTER_CORPORA set. It needs spamc, rspamd,
+redis-server, Dovecot and iproute2, and uses only loopback.
+"""
+
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from unittest.mock import patch
+
+from benchmarks.delivery_latency import indexed
+from benchmarks.delivery_load import CONNECTIONS, MESSAGES, run_load
+from spamfilter import home
+from tests.delivery.servers import NOBODY, PASSWORD, dovecot
+from tests.support import ROOT, run
+
+Row = tuple[str, str, str, str]
+
+_UIDS_PER_FETCH = 128
+
+
+def main() -> None:
+    corpus = Path(os.environ["SPAMFILTER_CORPORA"], "spamassassin").resolve()
+    raws = [
+        path.read_bytes()
+        for name in ("train", "test")
+        for _, path in indexed(corpus, f"{name}.index")
+    ]
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        patch.dict(os.environ, SPAMFILTER_HOME=folder, SPAMFILTER_IMAP_PASSWORD=PASSWORD),
+    ):
+        model = Path(shutil.copy(home.starter_model(), home.own_model()))
+        for rows in (_load_rows(raws, model), _latency_rows(corpus, model), _imap_rows(raws)):
+            for row in rows:
+                print(f"| {' | '.join(row)} |", flush=True)
+
+
+def _load_rows(raws: list[bytes], model: Path) -> Iterator[Row]:
+    load = run_load(raws, model)
+    yield (
+        f"`serve`, {MESSAGES:,} messages over {CONNECTIONS} connections, among "
+        f"{load.bad_clients:,} slow or broken ones and {load.models_loaded} changes of model",
+        f"{load.answered:,} answered, {load.answered / load.seconds:,.0f} a second, 99% within "
+        f"{1000 * load.latencies[load.answered * 99 // 100]:.0f} ms",
+        "",
+        "",
+    )
+    quarter = len(load.megabytes) // 4
+    medians = (statistics.median(load.megabytes[n * quarter :][:quarter]) for n in range(4))
+    yield (
+        "`serve`, memory of all its processes under that load",
+        f"{', '.join(f'{size:.0f}' for size in medians)} MB, by quarters of the run",
+        "",
+        "",
+    )
+    if load.answered < MESSAGES:
+        raise SystemExit(f"{MESSAGES - load.answered:,} good requests went unanswered.")
+
+
+def _latency_rows(corpus: Path, model: Path) -> Iterator[Row]:
+    command = ["unshare", "--net", sys.executable, "-m", "benchmarks.delivery_latency"]
+    seconds = json.loads(subprocess.check_output([*command, str(model), str(corpus)], cwd=ROOT))
+    yield (
+        "`serve`, one message through spamc, median",
+        f"{1000 * seconds['spamc']:.1f} ms",
+        f"rspamd through rspamc, {1000 * seconds['rspamc']:.1f} ms",
+        f"{seconds['spamc'] / seconds['rspamc']:.2f}x the time",
+    )
+
+
+def _imap_rows(raws: list[bytes]) -> Iterator[Row]:
+    with dovecot() as server, server.client("reader") as client:
+        client.select_folder("INBOX")
+        for number, raw in enumerate(raws):
+            path = server.maildir("reader") / "new" / str(number)
+            path.write_bytes(raw)
+            os.chown(path, NOBODY, NOBODY)
+
+        def download() -> float:
+            started = time.perf_counter()
+            client.select_folder("INBOX", readonly=True)
+            uids = client.search()
+            for start in range(0, len(uids), _UIDS_PER_FETCH):
+                client.fetch(uids[start : start + _UIDS_PER_FETCH], ["BODY.PEEK[]"])
+            return time.perf_counter() - started
+
+        def sort() -> float:
+            started = time.perf_counter()
+            run("imap", *server.options("reader"), "--security", "none", "--move")
+            return time.perf_counter() - started
+
+        download()  # Dovecot indexes new mail when it is first read.
+        downloading, sorting = download(), sort()
+        moved = client.folder_status(server.junk)[b"MESSAGES"]
+        sort()  # Takes note of where the moved mail landed.
+        yield (
+            f"`imap --move` against Dovecot, {len(raws):,} new messages, {moved:,} moved",
+            f"{len(raws) / sorting:,.0f} a second",
+            f"only downloading them with IMAPClient, {len(raws) / downloading:,.0f} a second",
+            f"{sorting / downloading:.1f}x the time",
+        )
+        yield "`imap --move` on that account with nothing new", f"{sort():.2f} s", "", ""
+
+
+if __name__ == "__main__":
+    main()
