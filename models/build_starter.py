@@ -30,6 +30,7 @@ from spamfilter.training.fitting import fit
 from spamfilter.training.matrix import Matrix, Rows
 from spamfilter.training.recipe import Recipe
 
+STARTER = Path(__file__).with_name("starter.model")
 RECIPE = Recipe(l2=0.01)
 MOST_PER_SOURCE_AND_CLASS = 500
 FOREIGN_SPAM_PER_SOURCE = 20
@@ -41,7 +42,7 @@ FALSE_POSITIVE_BUDGET = 0.005
 
 def build(
     corpora: Annotated[Path, typer.Option(envvar="SPAMFILTER_CORPORA")],
-    output: Path = Path(__file__).with_name("starter.model"),
+    output: Path = STARTER,
     without: Annotated[list[str] | None, typer.Option(help="A corpus to leave out.")] = None,
 ) -> None:
     mail = starter_data.load(corpora, without or [])

@@ -137,4 +137,5 @@ def _cluster(work: Callable[[Part], Any], scheduler: str) -> Iterator[tuple[_Sub
 
 
 def _call(work: Callable[[Part], Result], part: Part) -> Result:
+    _keep_freed_memory()
     return work(part)

@@ -42,8 +42,7 @@ def classify(
                 continue
             fields = rows.as_fields(source, result, spam_filter.model)
             if why:
-                words = [clue._asdict() for clue in why.words]
-                fields["explanation"] = {"words": words, "fields": why.fields}
+                fields["explanation"] = why
             write(rows.json_line(fields))
     note(*skipped.lines())
     if spam_filter.model.is_starter:

@@ -85,12 +85,17 @@ def helps(j_cv: float, expected: float) -> bool:
 
 
 def advise(
-    finding: Finding, j_cv: float, tried: dict[Action, tuple[float, str | None]]
+    finding: Finding,
+    j_cv: float,
+    tried: dict[Action, tuple[float, str | None]],
+    has_suspect_labels: bool,
 ) -> list[Advice]:
     """Rank the finding's remedies by the J_cv of each. A good model gets only clear gains."""
     actions = list(REMEDIES[finding])
     extras = list(tried) if finding is Finding.GOOD else [Action.SWITCH_FEATURES]
     actions += [action for action in extras if action in tried and helps(j_cv, tried[action][0])]
+    if has_suspect_labels and finding is not Finding.HIGH_BIAS:
+        actions.append(Action.CHECK_LABELS)
     advice = []
     for action in actions:
         expected, options = tried.get(action, (None, None))
@@ -98,13 +103,10 @@ def advise(
             evidence = ""
         elif action is Action.MORE_DATA:
             evidence = f" Twice as much should take J_cv from {j_cv:.4f} to about {expected:.4f}."
-        elif expected < j_cv:
+        elif expected < 0.99 * j_cv:
             evidence = f" With {options}, J_cv fell from {j_cv:.4f} to {expected:.4f}."
         else:
-            evidence = f" It is a usual remedy, but here {options} gave no lower J_cv."
+            evidence = f" It is a usual remedy, but here {options} gained nothing."
         advice.append(Advice(action, _ADVICE[action] + evidence, options, expected))
-    return sorted(advice, key=lambda a: j_cv if a.expected_j_cv is None else a.expected_j_cv)
-
-
-def check_labels_advice() -> Advice:
-    return Advice(Action.CHECK_LABELS, _ADVICE[Action.CHECK_LABELS], None, None)
+    # Steps that were not measured rank between those that helped and those that did not.
+    return sorted(advice, key=lambda step: step.expected_j_cv or 0.99 * j_cv)

@@ -2,6 +2,7 @@
 
 The taught messages are the record. The adjustment beside them is derived: it is what replaying
 them in order over one model gives, so it can always be made again, and forgetting is exact.
+Two earlier adjustments are kept, so that taking back a recent lesson replays little.
 """
 
 import os
@@ -41,14 +42,17 @@ _SCHEMA = (
     )""",
     "CREATE INDEX labels ON corrections (scope, fingerprint, label, learned_at)",
     """CREATE TABLE adjustments (
-        scope TEXT PRIMARY KEY,
+        scope TEXT NOT NULL,
         made_for TEXT NOT NULL,
-        state BLOB NOT NULL
+        through INTEGER NOT NULL, -- the id of the last correction in it
+        state BLOB NOT NULL,
+        UNIQUE (scope, through)
     )""",
     f"PRAGMA user_version = {SCHEMA_VERSION}",
 )
 _WAIT_SECONDS = 120
 _MESSAGES_PER_COMMIT = 500
+_CHECKPOINT_EVERY = 50
 
 
 class Outcome(StrEnum):
@@ -80,9 +84,10 @@ class Store:
 
     def corrections(self, model: Model) -> "Corrections | None":
         with self._reading() as database:
-            if database is None or not self._has_any(database):
+            if database is None or not (last := self._last_id(database)):
                 return None
-            if adjustment := self._saved_adjustment(database, model):
+            through, adjustment = self._latest_adjustment(database, model)
+            if through == last:
                 return self._with_labels(database, model, adjustment)
         return self.refresh(model)
 
@@ -101,9 +106,8 @@ class Store:
         while True:
             batch = list(islice(raws, _MESSAGES_PER_COMMIT))
             with self._writing() as database:
-                changes = [self._record(database, raw, label) for raw in batch]
-                adjustment = self._update_adjustment(database, model, batch, changes, label)
-                outcomes += changes
+                outcomes += [self._record(database, raw, label) for raw in batch]
+                adjustment = self._catch_up(database, model)
                 if len(batch) < _MESSAGES_PER_COMMIT:
                     if adjustment is None:
                         return outcomes, None
@@ -130,50 +134,53 @@ class Store:
     def _record(self, database: "Connection", raw: bytes, label: Label | None) -> Outcome:
         from spamfilter.mail.identity import fingerprint
 
-        key, where = (self.scope, fingerprint(raw)), "WHERE scope = ? AND fingerprint = ?"
-        earlier = database.execute(f"SELECT label FROM corrections {where}", key).fetchone()
-        if earlier == (label,):
-            return Outcome.ALREADY_LEARNED
-        database.execute(f"DELETE FROM corrections {where}", key)
+        key = self.scope, fingerprint(raw)
+        query = "SELECT id, label FROM corrections WHERE scope = ? AND fingerprint = ?"
+        if earlier := database.execute(query, key).fetchone():
+            if earlier[1] == label:
+                return Outcome.ALREADY_LEARNED
+            database.execute("DELETE FROM corrections WHERE id = ?", earlier[:1])
+            outdated = "DELETE FROM adjustments WHERE scope = ? AND through >= ?"
+            database.execute(outdated, (self.scope, earlier[0]))
         if label is None:
             return Outcome.FORGOTTEN if earlier else Outcome.NOT_LEARNED
         row = (*key, label, time.time(), zlib.compress(raw, 1))
         database.execute("INSERT INTO corrections VALUES (NULL, ?, ?, ?, ?, ?)", row)
         return Outcome.RELABELLED if earlier else Outcome.LEARNED
 
-    def _update_adjustment(
-        self,
-        database: "Connection",
-        model: Model,
-        raws: list[bytes],
-        changes: list[Outcome],
-        label: Label | None,
-    ) -> "Adjustment | None":
-        from spamfilter.learning.adjustment import Adjustment
-
-        if not self._has_any(database) or not model.spam_classes:
-            database.execute("DELETE FROM adjustments WHERE scope = ?", (self.scope,))
+    def _catch_up(self, database: "Connection", model: Model) -> "Adjustment | None":
+        """Replay the corrections that the latest adjustment lacks, and save the result."""
+        last = self._last_id(database)
+        if not last or not model.spam_classes:
             return None
-        rewritten = Outcome.FORGOTTEN in changes or Outcome.RELABELLED in changes
-        adjustment = None if rewritten else self._saved_adjustment(database, model)
-        if adjustment is None:
-            adjustment = Adjustment(model)
-            adjustment.teach(self._taught(database))
-        elif label and Outcome.LEARNED in changes:
-            new = (raw for raw, did in zip(raws, changes, strict=True) if did is Outcome.LEARNED)
-            adjustment.teach((raw, label) for raw in new)
-        else:
+        through, adjustment = self._latest_adjustment(database, model)
+        if through == last:
             return adjustment
-        row = (self.scope, Adjustment.made_for(model), adjustment.state)
-        database.execute("REPLACE INTO adjustments VALUES (?, ?, ?)", row)
+        adjustment.teach(self._taught(database, after=through))
+        made_for = adjustment.made_for(model)
+        query = "SELECT through FROM adjustments WHERE scope = ? AND made_for = ? ORDER BY 1"
+        kept = [0]
+        for (saved,) in database.execute(query, (self.scope, made_for)).fetchall():
+            if saved >= kept[-1] + _CHECKPOINT_EVERY:
+                kept.append(saved)
+        database.execute(
+            "DELETE FROM adjustments WHERE scope = ? AND through NOT IN (?, ?)",
+            (self.scope, *[0, *kept][-2:]),
+        )
+        row = self.scope, made_for, last, adjustment.state
+        database.execute("INSERT INTO adjustments VALUES (?, ?, ?, ?)", row)
         return adjustment
 
-    def _saved_adjustment(self, database: "Connection", model: Model) -> "Adjustment | None":
+    def _latest_adjustment(self, database: "Connection", model: Model) -> "tuple[int, Adjustment]":
         from spamfilter.learning.adjustment import Adjustment
 
-        query = "SELECT state FROM adjustments WHERE scope = ? AND made_for = ?"
-        row = database.execute(query, (self.scope, Adjustment.made_for(model))).fetchone()
-        return Adjustment(model, row[0]) if row else None
+        query = (
+            "SELECT through, state FROM adjustments WHERE scope = ? AND made_for = ? "
+            "ORDER BY through DESC LIMIT 1"
+        )
+        found = database.execute(query, (self.scope, Adjustment.made_for(model))).fetchone()
+        through, state = found or (0, None)
+        return through, Adjustment(model, state)
 
     def _with_labels(
         self, database: "Connection", model: Model, adjustment: "Adjustment"
@@ -184,14 +191,14 @@ class Store:
         labels = dict(database.execute(query, (self.scope,)))
         return Corrections(labels, adjustment, model.thresholds)
 
-    def _taught(self, database: "Connection") -> Iterator[tuple[bytes, Label]]:
-        query = "SELECT message, label FROM corrections NOT INDEXED WHERE scope = ? ORDER BY id"
-        for message, label in database.execute(query, (self.scope,)):
+    def _taught(self, database: "Connection", after: int = 0) -> Iterator[tuple[bytes, Label]]:
+        query = "SELECT message, label FROM corrections WHERE id > ? AND +scope = ? ORDER BY id"
+        for message, label in database.execute(query, (after, self.scope)):
             yield zlib.decompress(message), label
 
-    def _has_any(self, database: "Connection") -> bool:
-        query = "SELECT 1 FROM corrections WHERE scope = ? LIMIT 1"
-        return database.execute(query, (self.scope,)).fetchone() is not None
+    def _last_id(self, database: "Connection") -> int:
+        query = "SELECT max(id) FROM corrections WHERE scope = ?"
+        return int(database.execute(query, (self.scope,)).fetchone()[0] or 0)
 
     @contextmanager
     def _reading(self) -> Iterator["Connection | None"]:

@@ -19,7 +19,7 @@ from spamfilter.mail.text import Visible, read_texts
 
 DEFAULT_TEXT_LIMIT = 500_000
 
-_ENVELOPE = re.compile(rb">?From [^\n]*(?:\d:\d\d|@)[^\n]*\n(?=[!-9;-~]+:)")
+_ENVELOPE = re.compile(rb">?From (?! *:)(?:-? ?|.*?(?:\d:\d\d|@).*)\n(?=[!-9;-~]+:)")
 _VERDICT_TAG = re.compile(
     r"(?:\*{1,9} ?spam[^*a-z]{0,12}\*+|[\[{](?:\w+ )?(?:spam|junk)[^]}a-z]{0,12}[]}]) ?", re.I
 )

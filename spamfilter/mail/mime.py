@@ -9,7 +9,13 @@ import re
 from typing import NamedTuple
 
 from spamfilter.mail.headers import decode_base64_run, decode_words, split_headers
-from spamfilter.mail.limits import MAX_NESTING, MAX_PARTS, MAX_SCANNED_BYTES, LimitError
+from spamfilter.mail.limits import (
+    MAX_HEADER_BYTES,
+    MAX_NESTING,
+    MAX_PARTS,
+    MAX_SCANNED_BYTES,
+    LimitError,
+)
 
 _MEDIA_TYPE = re.compile(rb"[\s\"]*([\w.+-]+/[\w.+-]+)")
 _PARAMETER = re.compile(rb'[;\s]([\w-]{1,20})(\*\d{0,3}\*?)?\s{0,9}=\s*(?:"([^"]*)|([^\s;]*))')
@@ -19,6 +25,8 @@ _ATTACHED_MESSAGES = (b"message/rfc822", b"message/global")
 _MAX_PARAMETER_BYTES = 4_000
 _MAX_RECOVERED_LINES = 50_000
 _FALSE_BOUNDARY_COST = MAX_SCANNED_BYTES // 100_000
+_HEADER_BYTE_COST = 200
+_MAX_NAME_BYTES = 500
 _UPPER = bytes(range(65, 91))
 _LOWER = bytes(range(97, 123))
 
@@ -80,7 +88,9 @@ class Parts:
         is_message = media_type in _ATTACHED_MESSAGES or name.lower().endswith(b".eml")
         is_attached = disposition.lstrip()[:10].lower() == b"attachment"
         if name or is_attached or not is_text:
-            self.attachments.append(Attachment(decode_words(name), media_type.decode()))
+            self.attachments.append(
+                Attachment(decode_words(name[-_MAX_NAME_BYTES:]), media_type.decode())
+            )
         if not is_message and (not is_text or (is_attached and self.texts)):
             return
 
@@ -99,9 +109,8 @@ class Parts:
         data = b"\n" + content.replace(b"\r\n", b"\n").lstrip(b"\n")
         if data.startswith((b"\nFrom ", b"\n>From ")):
             data = data[data.find(b"\n", 1) :]
-        fields, body_at = split_headers(data, 0, len(data))
-        headers = dict(fields[::-1])
-        subject = decode_words(headers.get(b"subject", b""))
+        headers, body_at = self._headers(data, 0, len(data))
+        subject = decode_words(headers.get(b"subject", b"")[:_MAX_NAME_BYTES])
         self.texts.append(TextPart(subject.encode(errors="replace"), "utf-8", False, False))
         self._walk(headers, data, body_at, len(data), depth + 1, False)
         self.enclosed = outer
@@ -126,8 +135,7 @@ class Parts:
         found_before = len(self.texts) + len(self.attachments)
         is_alternative = is_alternative or media_type == b"multipart/alternative"
         for part_start, part_end in spans:
-            fields, body_at = split_headers(data, part_start, part_end)
-            headers = dict(fields[::-1])
+            headers, body_at = self._headers(data, part_start, part_end)
             if media_type == b"multipart/digest":
                 headers.setdefault(b"content-type", b"message/rfc822")
             self._walk(headers, data, body_at, part_end, depth + 1, is_alternative)
@@ -159,10 +167,17 @@ class Parts:
             spans.append((opened, end))
         return spans
 
+    def _headers(self, data: bytes, start: int, end: int) -> tuple[dict[bytes, bytes], int]:
+        last = min(end, start + MAX_HEADER_BYTES)
+        blank = data.find(b"\n\n", start, last)
+        self._spend(_HEADER_BYTE_COST * ((last if blank < 0 else blank) - start))
+        fields, body_at = split_headers(data, start, end)
+        return dict(fields[::-1]), body_at
+
     def _spend(self, scanned: int) -> None:
         self._scanned += scanned
         if self._scanned > MAX_SCANNED_BYTES:
-            raise LimitError("its parts are too large for how deeply they are nested")
+            raise LimitError("its parts would take too long to read")
 
     def _decode(self, content: bytes, encoding: bytes) -> bytes:
         if encoding.find(b"quoted") >= 0:

@@ -25,13 +25,15 @@ def read_texts(parts: list[TextPart], limit: int, signs: set[str]) -> Visible:
     alternatives: list[TextPart] = []
     links: list[tuple[str, str]] = []
     images: list[str] = []
-    html_bytes = tags = 0
+    plain_length = html_bytes = tags = 0
+    has_html = len(parts) > 1 and any(part.is_html for part in parts)
     for part in parts:
         if not part.is_html:
-            if part.is_alternative and any(other.is_html for other in parts):
+            if part.is_alternative and has_html:
                 alternatives.append(part)
-            else:
+            elif part is parts[-1] or plain_length < 8 * limit:
                 texts.append(_plain_text(part, limit))
+                plain_length += len(texts[-1])
             continue
         html_bytes += len(part.content)
         tags += part.content.count(b"<")
@@ -49,7 +51,7 @@ def read_texts(parts: list[TextPart], limit: int, signs: set[str]) -> Visible:
     text = "\n".join(texts)
     if alternatives and len(text) < limit:
         # Few readers see the plain alternative, so it may not outweigh the HTML.
-        plain = "\n".join([_plain_text(part, limit) for part in alternatives])
+        plain = "\n".join([_plain_text(part, limit) for part in alternatives[:10]])
         text += "\n" + plain[: max(len(text), _SHORTEST_ALTERNATIVE)]
     text = _clip(text, limit, "\n")
     if "://" in text:

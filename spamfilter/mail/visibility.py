@@ -32,12 +32,17 @@ class _Cascade:
         if sheet:
             self._apply_sheet(document, sheet, tags)
         styles = self._styles
-        for element in document.select("[style]"):
-            if style := css.parse_style(element.attr("style") or ""):
+        elements = document.select("[style]")
+        inline = [element.attr("style") or "" for element in elements]
+        self._spend(sum(map(len, set(inline))))
+        for element, style in zip(elements, map(css.parse_style, inline), strict=True):
+            if style:
                 styles[element] = styles[element] | style if element in styles else style
 
     def _apply_sheet(self, document: Document, sheet: str, tags: int) -> None:
-        self._spend(len(sheet) + 100 * (sheet.count("{") + sheet.count(",") // 10))
+        self._spend(
+            len(sheet) + 100 * (sheet.count("{") + sheet.count("}") // 10 + sheet.count(",") // 10)
+        )
         styles = self._styles
         for selector, style in css.rules(sheet):
             try:

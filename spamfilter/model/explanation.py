@@ -1,5 +1,6 @@
 """Name the words and fields that moved a score."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -54,12 +55,14 @@ def strongest_clues(
 ) -> list[Clue]:
     """The heaviest words and pairs. Fragments and bare punctuation would tell a reader little."""
     readable = np.flatnonzero(~of_kind(buckets, "ngram") & (weights != 0))
-    order = readable[np.argsort(-np.abs(weights[readable]), kind="stable")][: 4 * limit]
+    order = readable[np.argsort(-np.abs(weights[readable]), kind="stable")][: 6 * limit]
     names = featurizer.names(document, buckets[order])
-    clues = [
-        Clue(GROUPS[group].origin, names.get(int(bucket), ""), float(weight))
-        for bucket, group, weight in zip(
-            buckets[order], group_numbers(buckets[order]), weights[order], strict=True
-        )
-    ]
-    return [clue for clue in clues if any(map(str.isalnum, clue.text))][:limit]
+    clues: list[Clue] = []
+    told: set[tuple[str, str]] = set()
+    for at, group in zip(order, group_numbers(buckets[order]), strict=True):
+        clue = Clue(GROUPS[group].origin, names.get(int(buckets[at]), ""), float(weights[at]))
+        words = {(clue.origin, word) for word in re.findall(r"\w+", clue.text)}
+        if words and told.isdisjoint(words):  # A word and its pairs are one fact.
+            clues.append(clue)
+            told |= words
+    return clues[:limit]

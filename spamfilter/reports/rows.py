@@ -35,7 +35,7 @@ def render_part(spam_filter: SpamFilter, form: Format, part: Part) -> tuple[byte
 
 
 def json_line(fields: object) -> bytes:
-    line = orjson.dumps(fields, option=orjson.OPT_APPEND_NEWLINE)
+    line = orjson.dumps(fields, lambda named: named._asdict(), option=orjson.OPT_APPEND_NEWLINE)
     if line.isascii() or (text := line[:-1].decode()).isprintable():
         return line
     import json

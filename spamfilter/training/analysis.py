@@ -87,10 +87,8 @@ def analyse(study: Study, progress: Progress) -> Diagnosis:
         [trial.messages for trial in by_size], [trial.j_cv for trial in by_size], best.j_train
     )
     tried = _tried(study, finding, by_lambda) | {Action.MORE_DATA: (doubled, None)}
-    advice = rules.advise(finding, best.j_cv, tried)
     mislabelled = study.mislabelled()
-    if mislabelled and finding is not Finding.HIGH_BIAS:
-        advice.append(rules.check_labels_advice())
+    advice = rules.advise(finding, best.j_cv, tried, bool(mislabelled))
 
     decision = study.calibration, study.thresholds
     models = [study.model(fold.network, decision, {}) for fold in study.folds]
@@ -157,8 +155,8 @@ def _tried(
         if trials:
             lowest = min(trials, key=lambda trial: trial.j_cv)
             tried[action] = lowest.j_cv, f"--l2 {lowest.recipe.l2:g}"
-    for action in {*rules.REMEDIES[finding], Action.SWITCH_FEATURES} - tried.keys():
-        if other := take(action, recipe):
+    for action in (*rules.REMEDIES[finding], Action.SWITCH_FEATURES, Action.BIGGER_NETWORK):
+        if action not in tried and (other := take(action, recipe)):
             hidden = ",".join(map(str, other.hidden))
             options = {
                 Action.SWITCH_FEATURES: f"--features {'count' if other.counts else 'presence'}",

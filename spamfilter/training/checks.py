@@ -26,8 +26,8 @@ def check_labels(dataset: Dataset) -> list[DataWarning]:
     if counts.max() > _LOPSIDED * counts.min():
         many, few = dataset.classes[counts.argmax()], dataset.classes[counts.argmin()]
         text = (
-            f"The classes are imbalanced: {counts.max():,} {many!r} to {counts.min():,} {few!r}. The "
-            f"probabilities assume that mix. More {few!r} mail would help most."
+            f"The classes are imbalanced: {counts.max():,} {many!r} to {counts.min():,} {few!r}. "
+            f"The probabilities assume that mix. More {few!r} mail would help most."
         )
         warnings.append(DataWarning("class_imbalance", text))
     if dataset.conflicts:

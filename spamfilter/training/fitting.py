@@ -33,7 +33,7 @@ class _Schedule(NamedTuple):
 _SCHEDULES = {
     "logistic": _Schedule(15.0, 0.3, 0.8, 0.5, 16, 512),
     "relu": _Schedule(0.015, 0.001, 0.7, 0.3, 10, 256),
-    "sigmoid": _Schedule(0.3, 0.001, 0.7, 0.3, 10, 256),
+    "sigmoid": _Schedule(0.05, 0.0001, 0.7, 0.3, 16, 256),
     "conv": _Schedule(0.01, 0.0001, 0.9, 0.2, 8, 48),
 }
 _FEWEST_BATCHES = 16

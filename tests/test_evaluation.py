@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+
+from spamfilter.evaluation.calibration import calibrate, thresholds_for_budget
+from spamfilter.evaluation.diagnosis import find
+from spamfilter.evaluation.families import find_families
+from spamfilter.evaluation.metrics import Rate, spam_errors
+from spamfilter.evaluation.splits import split_at_random, split_by_time
+from spamfilter.features.document import to_document
+from spamfilter.mail.message import read_messages
+from spamfilter.model.verdicts import Thresholds
+from tests.support import HAM, SPAM
+
+
+def test_a_campaign_and_a_thread_are_each_one_family():
+    raws = [
+        SPAM,
+        SPAM.replace(b"Dear winner", b"Dear Kim").replace(b"CONGRAT", b"Hi"),
+        HAM,
+        b"Subject: notes from Tuesday's meeting\n\nHere they are.",
+        b"Subject: lunch\n\nShall we try the new place on the corner?",
+        b"Subject: lunch\n\nThe canteen is closed until March.",
+    ]
+    families = find_families([to_document(message) for message in read_messages(raws)])
+    assert families.tolist() == [0, 0, 1, 1, 2, 3]
+
+
+def test_a_split_is_stratified_and_keeps_families_whole():
+    families = np.arange(1000) // 2
+    labels = (families % 5 == 0).astype(int)
+    split = split_at_random(labels, families, (60, 20, 20), seed=1)
+    parts = [*split.folds[0], split.test]
+    assert [(len(part), labels[part].sum()) for part in parts] == [(600, 120), (200, 40), (200, 40)]
+    assert sum(len(set(families[part])) for part in parts) == 500
+    held_out = np.concatenate([fold.held_out for fold in split.folds] + [split.test])
+    assert sorted(held_out) == list(range(1000))
+    assert not any(np.isin(fold.train, [*fold.held_out, *split.test]).any() for fold in split.folds)
+
+
+def test_small_data_is_chosen_on_in_folds():
+    split = split_at_random(np.arange(100) % 2, np.arange(100), (60, 20, 20), seed=0)
+    assert len(split.choosing_folds) == 4
+
+
+def test_a_split_by_time_tests_on_the_newest():
+    split = split_by_time(np.arange(100.0)[::-1], np.arange(100), (80, 10, 10))
+    assert split.test.tolist() == list(range(10))
+    assert split.folds[0].held_out.tolist() == list(range(10, 20))
+
+
+def test_calibration_recovers_the_true_odds():
+    random = np.random.default_rng(0)
+    log_odds = random.normal(0, 3, 20_000)
+    labels = (random.random(20_000) < 1 / (1 + np.exp(-log_odds))).astype(int)
+    assert calibrate((log_odds[:, None] - 1) / 4, labels) == pytest.approx((4, 1), rel=0.06)
+
+
+def test_a_false_positive_budget_holds_with_confidence():
+    ham = np.linspace(-10, 0, 1000)
+    # 4 in 1,000 is the most that shows a rate under 1% with 95% confidence.
+    assert (ham >= thresholds_for_budget(ham, 0.01).spam_from).sum() == 4
+    assert thresholds_for_budget(ham, 0.001) == Thresholds()
+
+
+def test_errors_are_counted_and_costed():
+    is_spam = np.array([False, False, False, True, True, True])
+    errors = spam_errors(is_spam, np.array([-5, 0, 5, -4, 1, 6.0]), Thresholds())
+    assert (errors.false_positives.count, errors.missed_spam.count, errors.unsure.count) == (
+        1,
+        1,
+        2,
+    )
+    assert (errors.precision.rate, errors.cost) == (0.5, 11.4)
+    assert (errors.one_minus_auc, errors.missed_at_one_in_100) == pytest.approx((3 / 9, 2 / 3))
+
+
+def test_no_errors_in_a_small_sample_is_not_certainty():
+    assert Rate.of(np.zeros(100, bool)).high == pytest.approx(0.037, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("j_train", "j_cv", "finding"),
+    [
+        (0.01, 0.03, "good"),
+        (0.4, 0.42, "high_bias"),
+        (0.01, 0.3, "high_variance"),
+        (0.2, 0.5, "both"),
+    ],
+)
+def test_the_finding(j_train, j_cv, finding):
+    assert find(j_train, j_cv, baseline_error=0.01) == finding

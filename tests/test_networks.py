@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+
+from spamfilter import TrainingOptions
+from spamfilter.features.featurizer import Featurizer
+from spamfilter.labelled import Labelled
+from spamfilter.sources import Skipped
+from spamfilter.training.dataset import load_dataset
+from spamfilter.training.fitting import Inputs, fit
+from spamfilter.training.recipe import Recipe
+from tests.support import SAMPLE
+
+RECIPES = [
+    Recipe(),
+    Recipe(counts=True, l1=0.001),
+    Recipe("dense", (25, 15)),
+    Recipe("dense", (6, 5, 4), "sigmoid"),
+    Recipe("conv"),
+]
+
+
+@pytest.fixture(scope="module")
+def dataset():
+    parts = Labelled([(None, str(SAMPLE))]).parts(Skipped())
+    return load_dataset(parts, TrainingOptions(network="conv"), Skipped())
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("recipe", RECIPES, ids=Recipe.describe)
+def test_numpy_agrees_with_keras_in_any_batch_and_explains_itself(dataset, recipe, classes):
+    rows = np.arange(len(dataset.labels))
+    labels = dataset.labels * (1 + (rows % 3 == 0) * (classes - 2))
+    network, keras_model, _, _ = fit(dataset.matrix, labels, recipe, rows[::2], seed=0)
+    unseen = rows[1::2]
+    inputs = Inputs(dataset.matrix, recipe, network.buckets, network.scales)
+    logits = dataset.matrix.logits(network, unseen, recipe.counts)
+    assert np.abs(logits - keras_model(inputs.unpack(inputs.pack(unseen))).numpy()).max() < 1e-4
+    is_spam = logits[:, 0] > 0 if classes == 2 else logits.argmax(axis=1) > 0
+    assert (is_spam == (labels[unseen] > 0)).mean() > 0.75
+
+    featurizer = Featurizer(dataset.featurizer.settings._replace(counts=recipe.counts))
+    direction = np.eye(logits.shape[1], dtype=np.float32)[0]
+    remainders = []
+    for row, expected in list(zip(unseen, logits, strict=True))[::10]:
+        vectors = featurizer.transform([dataset.examples[row].document])
+        assert network.logits(vectors)[0].tolist() == expected.tolist()
+        remainders.append(expected[0] - network.contributions(vectors, direction)[1].sum())
+    # What the features leave unexplained is the empty message's logit, the same for all.
+    assert np.ptp(remainders) < 0.05 * np.ptp(logits[:, 0])
+
+
+def test_a_penalty_shrinks_the_weights(dataset):
+    rows = np.arange(len(dataset.labels))
+
+    def size(**penalties):
+        network = fit(dataset.matrix, dataset.labels, Recipe(**penalties), rows, seed=0).network
+        return np.abs(network.layers[0].kernel).sum()
+
+    assert max(size(l2=1), size(l2=0, l1=0.1)) < size(l2=0) / 2
+
+
+def test_training_stops_early_when_held_out_loss_rises(dataset):
+    rows = np.arange(len(dataset.labels))
+    labels = np.where(rows % 2, 1 - dataset.labels, dataset.labels)
+    result = fit(dataset.matrix, labels, Recipe(), rows[::2], seed=0, held_out=rows[1::2])
+    assert result.best_epoch + 3 == len(result.history) < 10

@@ -1,0 +1,172 @@
+import json
+import random
+
+import pytest
+
+from spamfilter import SpamFilter, TrainingOptions, diagnose, train
+from spamfilter.sources import StoredMessage, read
+from tests.support import HAM, SAMPLE, SPAM, json_rows, run, write_mbox
+
+MAIL = list(read([SAMPLE]))
+HAMS, SPAMS = ([m.raw for m in MAIL if m.label == label] for label in ("ham", "spam"))
+ONE_ROUND = {"time_budget": 0}
+
+
+def labelled(**raws):
+    return [
+        StoredMessage(f"{label} {number}", raw, label)
+        for label, messages in raws.items()
+        for number, raw in enumerate(messages)
+    ]
+
+
+def test_train_reports_saves_and_can_be_repeated_with_corrections(home):
+    done = run("train", "--spam", "spam.mbox", "--ham", "ham.mbox", "--l2", "0.002", cwd=SAMPLE)
+    summary, progress = done.stdout.decode(), done.stderr.decode().splitlines()
+    for promised in ("J_train", "J_cv", "J_test", "False positives", "Missed spam", "refitted"):
+        assert promised in summary
+    assert str(home / "filter.model") in summary
+    assert all(line.startswith(("Read", "Round", "Scoring", "Refitting")) for line in progress)
+    assert all("lambda 0.002" in line for line in progress if line.startswith("Round"))
+    assert [r.verdict for r in SpamFilter.load().classify_many([HAM, SPAM])] == ["ham", "spam"]
+
+    SpamFilter.load().learn([SPAM, HAMS[0]], "spam")
+    (again,) = json_rows("train", "--json", "--time-budget", "0")
+    assert again["classes"] == {"ham": len(HAMS) - 1, "spam": len(SPAMS) + 2}
+    assert again["recipe"]["l2"] == 0.002
+    assert [r["next_step"] for r in again["rounds"]] == ["out_of_time"]
+    assert json_rows("status", "--json")[0]["corrections_since_training"] == 0
+
+
+def test_the_same_seed_gives_the_same_model(tmp_path):
+    def scores(seed):
+        choices = ["--hidden", "8", "--stem", "english", "--no-ngrams", "--time-budget", "0"]
+        run("train", SAMPLE, "--model", tmp_path / "m", "--seed", seed, *choices)
+        return [r.score for r in SpamFilter.load(tmp_path / "m").classify_many([HAM, SPAM])]
+
+    assert scores(1) == scores(1) != scores(2)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--spam", "nowhere", "--ham", "ham.mbox"], "nowhere"),
+        (["--spam", "empty.mbox", "--ham", "ham.mbox"], "empty"),
+        (["--ham", "ham.mbox"], "two classes"),
+        (["--spam", "one.mbox", "--ham", "ham.mbox"], "Too few"),
+        (["--spam", "ham.mbox", "--ham", "ham.mbox"], "two labels"),
+        (["ham.mbox", "--label", "oops"], "NAME=SOURCE"),
+        ([SAMPLE, "--stem", "klingon"], "english"),
+        ([SAMPLE, "--split", "60/40"], "three shares"),
+        ([SAMPLE, "--spam-label", "scam"], "not a class"),
+        ([SAMPLE, "--max-false-positives", "few"], "0.1%"),
+    ],
+)
+def test_bad_input_gets_one_line_and_leaves_the_model(tmp_path, model, arguments, cause):
+    for name, raws in (("ham", HAMS), ("one", [SPAM]), ("empty", [])):
+        write_mbox(tmp_path / f"{name}.mbox", raws)
+    before = model.read_bytes()
+    done = run("train", *arguments, "--model", model, status=2, cwd=tmp_path)
+    (line,) = done.stderr.decode().splitlines()
+    assert cause in line
+    assert model.read_bytes() == before
+
+
+def test_a_mailbox_given_as_the_model_is_not_overwritten(tmp_path):
+    mailbox = write_mbox(tmp_path / "inbox", HAMS)
+    assert b"not a model" in run("train", SAMPLE, "--model", mailbox, status=2).stderr
+
+
+def test_faults_in_the_data_are_reported(tmp_path):
+    mail = labelled(
+        ham=[b"Received: by home.example.org\n" + raw for raw in [*HAMS, HAMS[0], SPAM, SPAMS[1]]],
+        spam=[b"Received: by honeypot.example.net\n" + raw for raw in SPAMS],
+    )
+    options = TrainingOptions(max_false_positives=0.001, **ONE_ROUND)
+    result = train(messages=mail, model=tmp_path / "m", options=options)
+    assert result.classes == {"ham": len(HAMS) + 1, "spam": len(SPAMS) - 1}
+    codes = [warning.code for warning in result.warnings]
+    assert codes == ["conflicting_labels", "mailbox_artefact", "too_little_ham"]
+    assert result.mislabelled[0].source == f"ham {len(HAMS) + 1}"
+    spam_filter = SpamFilter.load(tmp_path / "m")
+    at_home = spam_filter.classify(b"Received: by home.example.org\n" + SPAMS[2])
+    assert at_home.score == pytest.approx(spam_filter.classify(SPAMS[2]).score, abs=1e-4)
+
+
+def test_imbalance_is_reported_and_a_tiny_class_still_trains(tmp_path):
+    mail = labelled(ham=HAMS, spam=SPAMS[:5])
+    result = train(messages=mail, model=tmp_path / "m", options=TrainingOptions(**ONE_ROUND))
+    assert "class_imbalance" in [warning.code for warning in result.warnings]
+
+
+@pytest.fixture
+def three_classes(tmp_path):
+    chance = random.Random(0)
+    terms = b"kernel patch build driver commit merge branch test compiler warning fix bug".split()
+    patches = [b" ".join(chance.choices(terms, k=20)) for _ in range(40)]
+    sources = {"phishing": SPAMS, "inbox-mail": HAMS, "patches": patches}
+    return [
+        f"--label={name}={write_mbox(tmp_path / f'{number}.mbox', raws)}"
+        for number, (name, raws) in enumerate(sources.items())
+    ]
+
+
+def test_more_classes_with_one_that_counts_as_spam(three_classes):
+    run("train", *three_classes, "--spam-label", "phishing", "--time-budget", "0")
+    (row,) = json_rows("classify", "--json", "--explain", stdin=SPAM)
+    assert (row["label"], row["verdict"]) == ("phishing", "spam")
+    assert row["spam_probability"] == pytest.approx(row["probabilities"]["phishing"])
+    assert sum(row["probabilities"].values()) == pytest.approx(1)
+    assert row["explanation"]["words"][0]["weight"] > 0
+    (evaluated,) = json_rows("evaluate", *three_classes, "--json")
+    assert evaluated["by_class"]["confusion"][1] == [0, 40, 0]
+    assert evaluated["spam"]["false_positives"]["total"] == len(HAMS) + 40
+
+
+def test_a_model_with_no_spam_class_gives_only_labels(three_classes):
+    run("train", *three_classes, "--network", "conv", "--time-budget", "0")
+    (row,) = json_rows("classify", "--json", stdin=b"merge the driver patch fix kernel build")
+    assert (list(row), row["label"]) == (["source", "subject", "label", "probabilities"], "patches")
+    table = run("score", SAMPLE, "--format", "csv").stdout.splitlines()
+    assert table[0] == b"source,subject,label,p_inbox-mail,p_patches,p_phishing,error"
+    assert b"no spam class" in run("learn", "--spam", "-", stdin=SPAM, status=2).stderr
+
+
+def index_of(corpus, count, folder):
+    lines = (corpus / "train.index").read_text().splitlines()[:count]
+    index = folder / f"{count}.index"
+    index.write_text("".join(f"{line.split()[0]} {corpus / line.split()[1]}\n" for line in lines))
+    return index
+
+
+def j_cv_of(index, folder, *choices):
+    arguments = ("--model", folder / "m", "--json", "--time-budget", "0", *choices)
+    return json.loads(run("train", index, *arguments).stdout)["j_cv"]
+
+
+def test_underfitting_is_named_and_the_advice_helps(corpora, tmp_path):
+    index = index_of(corpora / "spamassassin", 1000, tmp_path)
+    (result,) = json_rows("diagnose", index, "--network", "logistic", "--l2", "1000", "--json")
+    actions = [advice["action"] for advice in result["advice"]]
+    assert (result["diagnosis"], actions[0]) == ("high_bias", "decrease_lambda")
+    assert not result["more_data_helps"] and not {"more_data", "increase_lambda"} & set(actions)
+    assert j_cv_of(index, tmp_path, *result["advice"][0]["options"].split()) < result["j_cv"] / 4
+
+
+def test_overfitting_is_named_and_the_advice_helps(corpora, tmp_path):
+    few, more = (index_of(corpora / "spamassassin", count, tmp_path) for count in (80, 320))
+    result = diagnose(few, options=TrainingOptions(l2=0, **ONE_ROUND))
+    actions = [advice.action for advice in result.advice]
+    assert (result.diagnosis, actions[0]) == ("high_variance", "more_data")
+    assert result.more_data_helps and "increase_lambda" in actions
+    assert "decrease_lambda" not in actions
+    assert j_cv_of(more, tmp_path, "--l2", "0") < result.j_cv
+
+
+def test_the_loop_answers_high_bias_with_the_steps_left_open_to_it(corpora, tmp_path):
+    index = index_of(corpora / "enron1", 600, tmp_path)
+    options = TrainingOptions(l2=1000, features="presence", split_by="time")
+    rounds = train(index, model=tmp_path / "m", options=options).rounds
+    steps = [finished.next_step for finished in rounds]
+    assert steps[0] == "more_features" and "bigger_network" in steps
+    assert all("presence, lambda 1000" in finished.tried for finished in rounds)
