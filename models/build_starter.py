@@ -31,7 +31,7 @@ from spamfilter.training.matrix import Matrix, Rows
 from spamfilter.training.recipe import Recipe
 
 STARTER = Path(__file__).with_name("starter.model")
-RECIPE = Recipe(l2=0.01)
+RECIPE = Recipe(l2=0.01, counts=False)
 MOST_PER_SOURCE_AND_CLASS = 500
 FOREIGN_SPAM_PER_SOURCE = 20
 FEWEST_SOURCES_FOR_A_FEATURE = 3

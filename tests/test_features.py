@@ -78,7 +78,9 @@ def test_groups_do_not_overlap():
     assert ends[-1] <= NO_BUCKET < BUCKETS
 
 
-TEXTS = st.text(st.characters(codec="utf-8"), max_size=12).map(str.encode)
+TEXTS = st.text(st.characters(codec="utf-8"), max_size=12).map(str.encode) | st.lists(
+    st.sampled_from([b" ", b"a", b"!", b"\x80", b"\xc2", b"\xe4", b"\xf0"]), max_size=8
+).map(b"".join)
 
 
 @given(st.lists(st.builds(Document, *[TEXTS] * 6, st.just(b"sign")), min_size=2, max_size=5))

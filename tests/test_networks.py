@@ -12,7 +12,7 @@ from tests.support import SAMPLE
 
 RECIPES = [
     Recipe(),
-    Recipe(counts=True, l1=0.001),
+    Recipe(counts=False, l1=0.001),
     Recipe("dense", (25, 15)),
     Recipe("dense", (6, 5, 4), "sigmoid"),
     Recipe("conv"),

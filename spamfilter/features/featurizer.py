@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spamfilter.features.document import Document
-from spamfilter.features.groups import BUCKET_BITS, BUCKETS, GROUPS, NO_BUCKET, Group
+from spamfilter.features.groups import BUCKET_BITS, BUCKETS, GROUPS, NO_BUCKET, TEXT_BUCKETS, Group
 from spamfilter.features.tokens import (
     JOINER,
     MIX,
@@ -57,7 +57,7 @@ class Vectors(NamedTuple):
     offsets: Positions
     buckets: Keys
     counts: NDArray[np.uint8] | None
-    """How often each feature occurs, up to 255. None for presence vectors."""
+    """How often each feature of the text occurs, up to 255; 1 for any other. None for presence vectors."""
     sequences: Keys | None
 
 
@@ -92,8 +92,7 @@ class Featurizer:
         buckets &= np.uint32(BUCKETS - 1)
         counts = None
         if self.settings.counts:
-            runs = np.diff(firsts, append=len(keys))[: offsets[-1]]
-            counts = np.minimum(runs, 255).astype(np.uint8)
+            counts = _counts(firsts, len(keys), buckets)
         sequences = _sequences(found, len(documents)) if self.settings.sequences else None
         return Vectors(offsets, buckets, counts, sequences)
 
@@ -140,6 +139,15 @@ class Featurizer:
                 keys = _keys(group, pairs, rows[left])
                 keys[rows[left] != rows[right]] = _DISCARD
                 yield _Occurrences(group, keys, text, starts[left], ends[right])
+
+
+def _counts(firsts: Positions, keys: int, buckets: Keys) -> NDArray[np.uint8]:
+    runs = np.empty(len(firsts), np.int32)
+    np.subtract(firsts[1:], firsts[:-1], out=runs[:-1], casting="unsafe")
+    runs[-1] = keys - firsts[-1]
+    # A host named in five Received lines is one fact: counting them raised 1-AUC by a quarter.
+    most = (buckets < TEXT_BUCKETS) * np.uint8(254) + np.uint8(1)
+    return np.asarray(np.minimum(runs[: len(buckets)], most), np.uint8)
 
 
 def _row_keys(rows: int) -> Keys:

@@ -27,18 +27,21 @@ GROUPS = (
     Group("body", "pair", 0 * _UNIT, 20, 0.5),
     Group("body", "ngram", 16 * _UNIT, 19, 0.5, ngram_bytes=5, ngram_span=300),
     Group("body", "word", 24 * _UNIT, 19, 1.0),
-    Group("delivery", "pair", 32 * _UNIT, 19, 2.0),
-    Group("delivery", "word", 40 * _UNIT, 18, 2.0),
-    Group("body", "ngram", 44 * _UNIT, 18, 1.0, ngram_bytes=3, ngram_span=600),
-    Group("header", "pair", 48 * _UNIT, 18, 2.0),
-    Group("header", "word", 52 * _UNIT, 17, 2.0),
-    Group("subject", "ngram", 54 * _UNIT, 17, 1.0, ngram_bytes=4, ngram_span=120),
-    Group("subject", "pair", 56 * _UNIT, 17, 1.0),
-    Group("subject", "word", 58 * _UNIT, 17, 2.0),
+    Group("body", "ngram", 32 * _UNIT, 18, 1.0, ngram_bytes=3, ngram_span=600),
+    Group("subject", "ngram", 36 * _UNIT, 17, 1.0, ngram_bytes=4, ngram_span=120),
+    Group("subject", "pair", 38 * _UNIT, 17, 1.0),
+    Group("subject", "word", 40 * _UNIT, 17, 2.0),
+    Group("delivery", "pair", 42 * _UNIT, 19, 2.0),
+    Group("delivery", "word", 50 * _UNIT, 18, 2.0),
+    Group("header", "pair", 54 * _UNIT, 18, 2.0),
+    Group("header", "word", 58 * _UNIT, 17, 2.0),
     Group("link", "word", 60 * _UNIT, 17, 2.0),
     Group("attachment", "word", 62 * _UNIT, 16, 2.0),
     Group("sign", "word", 63 * _UNIT, 15, 2.0),
 )
+TEXT_BUCKETS = 42 * _UNIT
+"""Those below this come from the subject and the body."""
+
 _STARTS = np.array([group.start for group in GROUPS])
 
 

@@ -50,6 +50,7 @@ def find_words(text: bytes) -> tuple[Positions, Positions]:
     continues = letter_or_rest ^ letter
     continues[1:] |= letter[1:] & letter[:-1]
     used = kinds != _BLANK
+    continues[1:] &= used[:-1]  # Headers hold bytes that only look like the start of a character.
     starts = np.flatnonzero(used > continues)
     ends = np.flatnonzero(used[:-1] > continues[1:])
     ends += 1

@@ -138,7 +138,7 @@ def _losses(trial: Trial) -> Point:
 def _to_compare(recipe: Recipe) -> list[Recipe]:
     logistic = replace(recipe, network="logistic", hidden=())
     dense = [replace(recipe, network="dense", hidden=hidden) for hidden in ((8,), DEFAULT_HIDDEN)]
-    switched = take(Action.SWITCH_FEATURES, recipe) or replace(logistic, counts=True)
+    switched = take(Action.SWITCH_FEATURES, recipe) or replace(logistic, counts=not recipe.counts)
     return list(dict.fromkeys([recipe, switched, logistic, *dense]))
 
 

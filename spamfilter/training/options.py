@@ -69,7 +69,7 @@ class TrainingOptions:
             activation=self.activation,
             l2=Recipe.l2 if self.l2 is None else self.l2,
             l1=self.l1,
-            counts=self.features == "count",
+            counts=self.features != "presence",
             fewest_messages=self.min_messages or Recipe.fewest_messages,
             ignored_origins=ignored_origins,
         )

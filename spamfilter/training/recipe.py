@@ -18,7 +18,7 @@ class Recipe:
     activation: Activation = "relu"
     l2: float = 0.001
     l1: float = 0.0
-    counts: bool = False
+    counts: bool = True
     fewest_messages: int = 2
     """A feature is learned from only if this many training messages have it."""
     ignored_origins: tuple[str, ...] = ()
