@@ -122,7 +122,8 @@ class SpamFilter:
     def _classify_batch(self, raws: list[bytes]) -> list[Classification]:
         model, corrections = self.model, self._corrections
         messages = read_messages(raws, TEXT_LIMIT)
-        vectors = model.featurizer.transform(list(map(to_document, messages)))
+        wanted = None if corrections else model.network.known
+        vectors = model.featurizer.transform(list(map(to_document, messages)), wanted)
         log_probabilities = model.log_probabilities(vectors)
         scores: list[float | None] = [None] * len(raws)
         taught: list[Label | None] = [None] * len(raws)

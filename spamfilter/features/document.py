@@ -3,6 +3,7 @@
 Saved weights depend on this output, and a stored model in the tests pins its scores.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from spamfilter.features.tokens import JOINER
@@ -45,21 +46,26 @@ def to_document(message: Message) -> Document:
             header.append(name + b":" + value[:160])
     # The last Received headers are the first hops, nearest to the sender.
     delivery = b" ".join(recipients)[:300] + b" " + b" ".join(hops)[-1500:]
-    links = " ".join([link[:80] for link in message.links[:10] + message.images[:5]])
-    attachments = " ".join([f"{name[-60:]} {kind}" for name, kind in message.attachments[:10]])
-    signs = " ".join(
-        (
-            *sorted(message.signs),
-            f"text-under-{1 << len(message.text).bit_length()}",
-            f"links-under-{1 << len(message.links).bit_length()}",
-        )
-    )
+    links = attachments = b""
+    if message.links or message.images:
+        targets = [link[:80] for link in message.links[:10] + message.images[:5]]
+        links = " ".join(targets)[:800].encode(errors="replace")
+    if message.attachments:
+        files = [f"{name[-60:]} {kind}" for name, kind in message.attachments[:10]]
+        attachments = " ".join(files).encode(errors="replace")
+    sizes = len(message.text).bit_length(), len(message.links).bit_length()
     return Document(
         message.subject_text[:300].encode(errors="replace"),
         message.text[: 2 * TEXT_LIMIT].encode(errors="replace"),
         b" ".join(header)[:1000].translate(_TO_WORDS),
         delivery.translate(_TO_WORDS),
-        links[:800].encode(errors="replace").translate(_TO_WORDS),
-        attachments.encode(errors="replace").translate(_TO_WORDS),
-        signs.replace("-", JOINER).encode(),
+        links.translate(_TO_WORDS),
+        attachments.translate(_TO_WORDS),
+        _signs(*sizes, *sorted(message.signs)),
     )
+
+
+@lru_cache(maxsize=1024)
+def _signs(text_bits: int, link_bits: int, *names: str) -> bytes:
+    sizes = f"text-under-{1 << text_bits}", f"links-under-{1 << link_bits}"
+    return " ".join((*names, *sizes)).replace("-", JOINER).encode()

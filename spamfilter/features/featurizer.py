@@ -25,7 +25,7 @@ from spamfilter.features.tokens import (
     hash_words,
 )
 
-BATCH_SIZE = 64
+BATCH_SIZE = 128
 """Documents to transform at once. Their arrays stay in the processor's cache."""
 
 SEQUENCE_WORDS = 256
@@ -57,7 +57,7 @@ class Vectors(NamedTuple):
     offsets: Positions
     buckets: Keys
     counts: NDArray[np.uint8] | None
-    """How often each feature of the text occurs, up to 255; 1 for any other. None for presence vectors."""
+    """How often each occurs in the text, up to 255, or 1 for a header's. None for presence."""
     sequences: Keys | None
 
 
@@ -76,11 +76,16 @@ class Featurizer:
         enabled = {"word": True, "pair": settings.pairs, "ngram": settings.ngrams}
         self._groups = [group for group in GROUPS if enabled[group.kind]]
 
-    def transform(self, documents: Sequence[Document]) -> Vectors:
+    def transform(
+        self, documents: Sequence[Document], only: NDArray[np.bool_] | None = None
+    ) -> Vectors:
+        """`only` marks the buckets wanted. A model knows about a third of a message's."""
         if not 0 < len(documents) <= _MAX_BATCH:
             raise ValueError(f"a batch holds 1 to {_MAX_BATCH} documents, not {len(documents)}")
         found = list(self._occurrences(documents))
         keys = np.concatenate([occurrences.keys for occurrences in found])
+        if only is not None:
+            keys = keys.compress(only.take(keys & np.uint32(BUCKETS - 1)))
         keys.sort()
         is_first = np.empty(len(keys), np.bool_)
         is_first[0] = True

@@ -68,7 +68,7 @@ def _plain_text(part: TextPart, limit: int) -> str:
 def _without_blanks(text: str, limit: int) -> str:
     """Collapse white space as a browser does, so that it cannot push words past the limit."""
     text = _clip(text, _LONGEST_PADDING, " ")
-    if "  " in text or "\n" in text or "\t" in text:
+    if "\n" in text or "\t" in text or "  " in text:
         text = " ".join(text.split())
     return text if len(text) <= limit else drop_padding(text)
 

@@ -11,10 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spamfilter.features.featurizer import Vectors
-from spamfilter.features.groups import BUCKETS
+from spamfilter.features.groups import BUCKETS, GROUPS, NO_BUCKET
 
 Floats = NDArray[np.float32]
-Columns = NDArray[np.int32]
 Activation = Literal["relu", "sigmoid"]
 
 _COUNT_VALUES = (1 + np.log(np.maximum(np.arange(256), 1))).astype(np.float32)
@@ -27,7 +26,7 @@ class Layer(NamedTuple):
 
 def weigh(
     offsets: NDArray[np.integer],
-    columns: Columns,
+    columns: NDArray[np.integer],
     counts: NDArray[np.uint8] | None,
     scales: Floats,
 ) -> tuple[Floats, Floats]:
@@ -63,6 +62,9 @@ class Network:
         self.embedding = embedding
         self._column_of = np.zeros(BUCKETS, np.int32)
         self._column_of[buckets] = np.arange(1, len(buckets) + 1, dtype=np.int32)
+        self.known = np.zeros(BUCKETS, np.bool_)
+        self.known[buckets] = True
+        self.known[GROUPS[-1].start : NO_BUCKET] = True  # Signs, so that no row is empty.
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return Network, (self.buckets, self.scales, self.layers, self.activation, self.embedding)
@@ -72,12 +74,12 @@ class Network:
             assert vectors.sequences is not None
             first = np.array([self._convolve(row).max(axis=0) for row in vectors.sequences])
         else:
-            columns = self._column_of.take(vectors.buckets)
+            columns = self._column_of.take(vectors.buckets).astype(np.intp)
             values, lengths = weigh(vectors.offsets, columns, vectors.counts, self.scales)
             kernel, bias = self.layers[0]
             first = np.empty((len(lengths), len(bias)), np.float32)
             for row, (start, end) in zip(first, pairwise(vectors.offsets.tolist()), strict=True):
-                np.dot(values[start:end], kernel.take(columns[start:end], axis=0), out=row)
+                values[start:end].dot(kernel.take(columns[start:end], 0), row)
             first /= lengths[:, None]
             first += bias
         return self._later_layers(first)

@@ -98,7 +98,7 @@ def _study(
     skipped = Skipped()
     parts = chain(labelled.parts(skipped), pack(map(Carried, messages or ())))
     dataset = load_dataset(parts, options, skipped, corrections, jobs, scheduler)
-    included = f", after {len(corrections):,} corrections" if corrections else ""
+    included = f" ({len(corrections):,} stored as corrections)" if corrections else ""
     for line in (f"Read {len(dataset.examples):,} messages{included}.", *skipped.lines()):
         progress(line)
 

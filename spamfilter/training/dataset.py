@@ -71,8 +71,10 @@ def load_dataset(
     from_sources = len(examples)
     labels = {example.label for example in examples}
     # A correction says only spam or ham, which must not become new classes among a user's own.
-    takes_corrections = labels <= {"spam", "ham"} or labels >= {"spam", "ham"}
-    add(*_read(settings, (corrections or []) if takes_corrections else []))
+    if labels <= {"spam", "ham"} or labels >= {"spam", "ham"}:
+        add(*_read(settings, corrections or []))
+    elif corrections:
+        skipped.add("correction(s), since spam and ham are not both classes", len(corrections))
 
     kept, conflicts = _distinct(examples, from_sources, skipped)
     classes = _classes(Counter(examples[at].label for at in kept), skipped)
