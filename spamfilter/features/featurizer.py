@@ -31,6 +31,7 @@ BATCH_SIZE = 128
 SEQUENCE_WORDS = 256
 
 Keys = NDArray[np.uint32]
+_GAP = b"   "  # As long as the rest of any character that a piece may end in the middle of.
 _DISCARD = np.uint32(0xFFFFFFFF)
 _MAX_BATCH = (1 << 32 - BUCKET_BITS) - 1
 
@@ -116,10 +117,10 @@ class Featurizer:
         row_keys = _row_keys(len(documents))
         by_origin = dict(zip(Document._fields, zip(*documents, strict=True), strict=True))
         pieces = [piece for texts in by_origin.values() for piece in texts]
-        text = b" ".join([PADDING, *pieces, PADDING])
+        text = _GAP.join([PADDING, *pieces, PADDING])
         starts, ends = find_words(text)
         hashes = hash_words(text, starts, ends)
-        edges = accumulate([len(piece) + 1 for piece in pieces], initial=len(PADDING))
+        edges = accumulate([len(piece) + len(_GAP) for piece in pieces], initial=len(PADDING))
         first_words = starts.searchsorted(list(edges))
         rows = np.repeat(np.tile(row_keys, len(by_origin)), first_words[1:] - first_words[:-1])
         if self.stems is not None:  # Subjects and bodies come first.
