@@ -16,6 +16,7 @@ from spamfilter.sources import Part
 Result = TypeVar("Result")
 
 _FEWEST_PARTS_FOR_A_POOL = 3
+_PARTS_PER_CLUSTER_TASK = 4  # A Dask task costs several milliseconds, and a part only fifty.
 
 
 class _Pending(Protocol):
@@ -45,12 +46,22 @@ def map_parts(
         return
     with _cluster(work, scheduler) if scheduler else _pool(work, jobs) as (submit, window):
         pending: deque[_Pending] = deque()
-        for part in chain(first, parts):
+        parts = chain(first, parts)
+        for part in _joined(parts, _PARTS_PER_CLUSTER_TASK) if scheduler else parts:
             pending.append(submit(part))
             if len(pending) >= window:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def _joined(parts: Iterator[Part], count: int) -> Iterator[Part]:
+    for joined in parts:
+        for part in islice(parts, count - 1):
+            joined.pieces += part.pieces
+            joined.size += part.size
+            joined.count += part.count
+        yield joined
 
 
 def _keep_freed_memory() -> None:
@@ -129,7 +140,7 @@ def _cluster(work: Callable[[Part], Any], scheduler: str) -> Iterator[tuple[_Sub
             raise SpamFilterError(f"The scheduler at {scheduler} has no workers.") from error
         # A task, not scattered data, so that the scheduler can make it again if workers die.
         shared = client.submit(pickle.loads, pickle.dumps(work), pure=False)
-        window = 8 * max(2, sum(client.nthreads().values()))
+        window = 4 * max(2, sum(client.nthreads().values()))
         try:
             yield (lambda part: client.submit(_call, shared, part, pure=False)), window
         except KilledWorker as error:

@@ -18,7 +18,7 @@ def cluster(tmp_path):
 def test_rows_equal_a_local_runs_even_when_a_worker_is_killed(cluster, tmp_path, model):
     address, workers = cluster
     SpamFilter.load(model).learn([HAM], "spam")
-    mailbox = write_mbox(tmp_path / "mail.mbox", [HAM, *(m.raw for m in read([SAMPLE]))] * 60)
+    mailbox = write_mbox(tmp_path / "mail.mbox", [HAM, *(m.raw for m in read([SAMPLE]))] * 100)
     arguments = ["score", mailbox, "--model", model, "--format", "jsonl"]
     local = json_rows(*arguments)
     assert json_rows(*arguments, "--scheduler", address) == local

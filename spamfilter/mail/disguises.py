@@ -7,8 +7,11 @@ texts with NFKC would cost more than the rest of scoring.
 import re
 import unicodedata
 from functools import cache
+from itertools import compress
 
-_ASCII = bytes(range(128))
+# ASCII, and the first bytes of Chinese characters and Korean syllables: none is a disguise.
+_ORDINARY = bytes([*range(128), *range(0xE4, 0xEA), 0xEB, 0xEC])
+_REPLACED = frozenset(("styled", "variant"))
 _JOINERS = "\u200c\u200d"
 _BLANK_LETTERS = "\u034f\u115f\u1160\u17b4\u17b5\u3164\uffa0"
 _PADDING = "\xa0\xad\u034f\u2007\u200b\u200c\u200d\u2060\u2800\u3000\ufeff"
@@ -33,8 +36,9 @@ def normalise(text: str, signs: set[str]) -> str:
     """Return the text as it reads, in lower case, and add each disguise found to `signs`."""
     if text.isascii():
         return text.lower()
-    unusual = set(text.encode(errors="replace").translate(None, _ASCII).decode())
-    kinds = set(map(_kind, unusual))
+    unusual = set(text.encode(errors="replace").translate(None, _ORDINARY).decode(errors="ignore"))
+    kind_of = list(map(_kind, unusual))
+    kinds = set(kind_of)
     if "invisible" in kinds:
         invisible = "".join(sorted(c for c in unusual if _kind(c) == "invisible"))
         if re.search(f"[{invisible}](?<=[A-Za-z].)[{invisible}]{{0,9}}[A-Za-z]", text):
@@ -44,7 +48,7 @@ def normalise(text: str, signs: set[str]) -> str:
     if "styled" in kinds:
         signs.add("styled-letters")
     if "styled" in kinds or "variant" in kinds:
-        text = _replace(text, [c for c in unusual if _kind(c) in ("styled", "variant")])
+        text = _replace(text, list(compress(unusual, map(_REPLACED.__contains__, kind_of))))
     if "mark" in kinds or "composing" in kinds:
         text = _drop_stray_marks(text, unusual, signs)
     if "look-alike" in kinds and re.search(_MIXED, text):

@@ -109,6 +109,8 @@ def _are_from_a_program(fields: Fields) -> bool:
 
 def decode_words(value: bytes, charset: str | None = None) -> str:
     """Unfold a header value and decode it: RFC 2047 words, and raw bytes beside them."""
+    if not value:
+        return ""
     value = b" ".join(value[:_MAX_DECODED_BYTES].split())
     if value.find(b"=?") < 0:
         return _decode_raw(value, charset)
@@ -132,6 +134,8 @@ def decode_words(value: bytes, charset: str | None = None) -> str:
 
 
 def _decode_raw(value: bytes, charset: str | None) -> str:
+    if not value:
+        return ""
     # The body's charset says nothing about plain ASCII here, and may be UTF-16.
     return decode(value, None if value.isascii() else charset)
 

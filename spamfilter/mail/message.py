@@ -98,8 +98,8 @@ def split_raw(raw: bytes) -> tuple[Fields, bytes]:
 def subject_of(headers: dict[bytes, bytes], charset: str | None = None) -> tuple[str, str]:
     """Return the subject as written, and without an earlier filter's tag."""
     subject = decode_words(headers.get(b"subject", b""), charset)
-    lower = subject.lower()
-    may_be_tagged = "spam" in lower or "junk" in lower
+    has_bracket = "[" in subject or "*" in subject or "{" in subject
+    may_be_tagged = has_bracket and ("spam" in (lower := subject.lower()) or "junk" in lower)
     return subject, _VERDICT_TAG.sub("", subject[:2000]) if may_be_tagged else subject[:2000]
 
 
@@ -125,14 +125,16 @@ def _finish(read: tuple[_Opened, Visible]) -> Message:
     subject, untagged = subject_of(headers, charset)
     if untagged.isupper() and len(untagged) > 8 and untagged.isascii():
         signs.add("subject-in-capitals")
-    sender = decode_words(headers.get(b"from", b"")[:1000], charset)
-    add_sender_signs(sender, headers.get(b"reply-to", b"")[:1000].decode("latin-1"), signs)
+    sender = ""
+    if b"from" in headers:
+        sender = decode_words(headers[b"from"][:1000], charset)
+        add_sender_signs(sender, headers.get(b"reply-to", b"")[:1000].decode("latin-1"), signs)
+        sender = normalise(sender, signs)
     targets = []
     if links:
         add_link_signs(links, signs)
         targets = list(dict.fromkeys([target for target, _ in links]))
     subject_text, text = normalise(untagged, signs), normalise(text, signs)
-    sender = normalise(sender, signs)
     return Message(
         subject, subject_text, text, sender, fields, targets, images, parts.attachments, signs
     )

@@ -3,6 +3,7 @@
 import io
 from collections import Counter
 from collections.abc import Iterable
+from operator import methodcaller
 from typing import Any, Literal
 
 import orjson
@@ -17,6 +18,7 @@ Format = Literal["table", "jsonl", "csv"]
 Row = tuple[str, Classification]
 
 _SUBJECT_WIDTH = 60
+_AS_DICT = methodcaller("_asdict")  # orjson knows dataclasses, but not named tuples.
 
 
 def judge(spam_filter: SpamFilter, messages: list[StoredMessage]) -> list[Row]:
@@ -35,7 +37,7 @@ def render_part(spam_filter: SpamFilter, form: Format, part: Part) -> tuple[byte
 
 
 def json_line(fields: object) -> bytes:
-    line = orjson.dumps(fields, lambda named: named._asdict(), option=orjson.OPT_APPEND_NEWLINE)
+    line = orjson.dumps(fields, _AS_DICT, orjson.OPT_APPEND_NEWLINE)
     if line.isascii() or (text := line[:-1].decode()).isprintable():
         return line
     import json
@@ -47,7 +49,7 @@ def json_line(fields: object) -> bytes:
 def as_fields(source: str, result: Classification, model: Model) -> dict[str, Any]:
     fields: dict[str, Any] = {"source": source, "subject": result.subject}
     if result.verdict is not None:
-        fields["verdict"] = result.verdict.value
+        fields["verdict"] = result.verdict
         fields["spam_probability"] = result.spam_probability
         fields["score"] = result.score
     fields["label"] = result.label

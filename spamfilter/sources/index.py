@@ -73,5 +73,5 @@ def _entries(text: str, source: str) -> list[tuple[str, str]]:
 def _size(path: str) -> int | None:
     try:
         return os.stat(path).st_size  # noqa: PTH116
-    except OSError:
+    except (OSError, ValueError):  # Prose need not be a possible file name.
         return None
