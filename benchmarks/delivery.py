@@ -1,7 +1,6 @@
-"""Time `serve` and `imap`, and print rows of a Markdown table: what, ours, the peer, the ratio.
+"""Time `serve` and `imap`.
 
-Run `python -m benchmarks.delivery` as root, with SPAMFILTER_CORPORA set. It needs spamc, rspamd,
-redis-server, Dovecot and iproute2, and uses only loopback.
+This needs root, spamc, rspamd, redis-server, Dovecot and iproute2, and uses only loopback.
 """
 
 import json
@@ -16,32 +15,28 @@ from collections.abc import Iterator
 from pathlib import Path
 from unittest.mock import patch
 
-from benchmarks.delivery_latency import indexed
+from benchmarks.bench import Bench, Row
 from benchmarks.delivery_load import CONNECTIONS, MESSAGES, run_load
 from spamfilter import home
 from tests.delivery.servers import NOBODY, PASSWORD, dovecot
 from tests.support import ROOT, run
 
-Row = tuple[str, str, str, str]
+COLUMNS = ("What", "Ours", "Peer", "Ratio")
 
 _UIDS_PER_FETCH = 128
 
 
-def main() -> None:
-    corpus = Path(os.environ["SPAMFILTER_CORPORA"], "spamassassin").resolve()
-    raws = [
-        path.read_bytes()
-        for name in ("train", "test")
-        for _, path in indexed(corpus, f"{name}.index")
-    ]
+def rows(bench: Bench) -> Iterator[Row]:
+    corpus = bench.corpora / "spamassassin"
+    raws = [message.raw for message in bench.mail("spamassassin")]
     with (
         tempfile.TemporaryDirectory() as folder,
         patch.dict(os.environ, SPAMFILTER_HOME=folder, SPAMFILTER_IMAP_PASSWORD=PASSWORD),
     ):
         model = Path(shutil.copy(home.starter_model(), home.own_model()))
-        for rows in (_load_rows(raws, model), _latency_rows(corpus, model), _imap_rows(raws)):
-            for row in rows:
-                print(f"| {' | '.join(row)} |", flush=True)
+        yield from _load_rows(raws, model)
+        yield from _latency_rows(corpus, model)
+        yield from _imap_rows(raws)
 
 
 def _load_rows(raws: list[bytes], model: Path) -> Iterator[Row]:
@@ -109,7 +104,3 @@ def _imap_rows(raws: list[bytes]) -> Iterator[Row]:
             f"{sorting / downloading:.1f}x the time",
         )
         yield "`imap --move` on that account with nothing new", f"{sort():.2f} s", "", ""
-
-
-if __name__ == "__main__":
-    main()
