@@ -9,8 +9,13 @@ from spamfilter.training.options import TrainingOptions
 from spamfilter.training.recipe import DEFAULT_HIDDEN, Recipe
 from spamfilter.training.trials import Trial, Trials
 
-# Whatever the finding, lambda and the kind of vector are chosen on cross-validation.
-_TUNING = (Action.INCREASE_LAMBDA, Action.DECREASE_LAMBDA, Action.SWITCH_FEATURES)
+# Whatever the finding, lambda, the kind of vector and the network are chosen on cross-validation.
+_TUNING = (
+    Action.INCREASE_LAMBDA,
+    Action.DECREASE_LAMBDA,
+    Action.SWITCH_FEATURES,
+    Action.BIGGER_NETWORK,
+)
 _LAMBDA_RANGE = (1e-6, 1e3)
 _WIDEST = 100
 _DEEPEST = 3

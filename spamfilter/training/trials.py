@@ -41,9 +41,9 @@ class Trial:
         return float(self.cv_losses.mean())
 
     def beats(self, other: "Trial") -> bool:
-        """Whether J_cv is lower by more than chance would make it. Anything less is a tie."""
+        """Whether J_cv is lower by more than one standard error. Anything less is a tie."""
         gains = other.cv_losses - self.cv_losses
-        noise = 2 * gains.std() / np.sqrt(len(gains))
+        noise = gains.std() / np.sqrt(len(gains))
         return bool(gains.mean() > max(noise, 0.03 * other.j_cv))
 
 
