@@ -129,6 +129,11 @@ def test_a_model_with_no_spam_class_gives_only_labels(three_classes):
     assert (list(row), row["label"]) == (["source", "subject", "label", "probabilities"], "patches")
     table = run("score", SAMPLE, "--format", "csv").stdout.splitlines()
     assert table[0] == b"source,subject,label,p_inbox-mail,p_patches,p_phishing,error"
+    (evaluated,) = json_rows(
+        "evaluate", three_classes[2], f"--label=new={SAMPLE}/ham.mbox", "--json"
+    )
+    assert evaluated["by_class"]["classes"][-1] == "new"
+    assert evaluated["by_class"]["accuracy"]["total"] == 40 + len(HAMS)
     assert b"no spam class" in run("learn", "--spam", "-", stdin=SPAM, status=2).stderr
 
 

@@ -25,7 +25,9 @@ def evaluate(
         raise SourceError("There is no readable labelled mail. Check the sources.")
     labels, predicted, scores = map(list, zip(*readable, strict=True))
     known = {*model.classes, *(("spam", "ham") if model.spam_classes else ())}
-    if unknown := sorted(set(labels) - known):
+    unknown = sorted(set(labels) - known)
+    # Whether an unknown class is spam cannot be guessed. Otherwise its mail is simply misfiled.
+    if unknown and (model.spam_classes or known.isdisjoint(labels)):
         raise SourceError(
             f"The model has no class {unknown[0]!r}; it has {', '.join(model.classes)}. "
             "Give that mail one of those labels."
@@ -34,9 +36,14 @@ def evaluate(
     if model.spam_classes:
         is_spam = np.isin(labels, ["spam", *model.spam_classes])
         spam = spam_errors(is_spam, np.array(scores), model.thresholds)
-    if set(labels) <= set(model.classes):
-        numbers = (np.array(list(map(model.classes.index, names))) for names in (labels, predicted))
-        by_class = class_errors(model.classes, *numbers)
+    if unknown:
+        skipped.warn(
+            f"The model has no class {', '.join(unknown)}, so that mail counts as misfiled."
+        )
+    classes = model.classes + unknown
+    if set(labels) <= set(classes):
+        numbers = (np.array(list(map(classes.index, names))) for names in (labels, predicted))
+        by_class = class_errors(classes, *numbers)
     return Performance(len(labels), spam, by_class)
 
 
