@@ -103,6 +103,11 @@ def split_message(data: bytes) -> tuple[Fields, bytes]:
     return fields, b"".join(prose) + data[body_at:]
 
 
+def by_name(fields: Fields) -> dict[bytes, bytes]:
+    """Where a header is repeated, the first one counts."""
+    return dict(fields[::-1])
+
+
 def _are_from_a_program(fields: Fields) -> bool:
     return not _WRITTEN_BY_PROGRAMS.isdisjoint(map(_FIRST, fields))
 

@@ -2,6 +2,7 @@
 
 import hashlib
 
+from spamfilter.mail.headers import by_name
 from spamfilter.mail.limits import LimitError
 from spamfilter.mail.message import split_raw, subject_of
 from spamfilter.mail.mime import Parts
@@ -17,7 +18,7 @@ def fingerprint(raw: bytes) -> bytes:
         fields, body = split_raw(raw)
     except LimitError:
         fields, body = [], raw
-    headers = dict(fields[::-1])
+    headers = by_name(fields)
     _, subject = subject_of(headers)
     sender = b"".join(headers.get(b"from", b"").split())
     for _ in range(3):  # Each pass through an mbox may have quoted such lines once more.
@@ -30,6 +31,6 @@ def attached_messages(raw: bytes) -> list[bytes]:
     """Return the messages forwarded as attachments of this one."""
     try:
         fields, body = split_raw(raw)
-        return Parts(dict(fields[::-1]), body).enclosed
+        return Parts(by_name(fields), body).enclosed
     except LimitError:
         return []

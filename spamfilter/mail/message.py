@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar
 
 from spamfilter.mail.charsets import decode, detect
 from spamfilter.mail.disguises import normalise
-from spamfilter.mail.headers import Fields, decode_words, split_message
+from spamfilter.mail.headers import Fields, by_name, decode_words, split_message
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES, LimitError
 from spamfilter.mail.mime import Attachment, Parts
 from spamfilter.mail.signs import add_link_signs, add_sender_signs
@@ -105,7 +105,7 @@ def subject_of(headers: dict[bytes, bytes], charset: str | None = None) -> tuple
 
 def _open(split: tuple[Fields, bytes], unwrap: bool = True) -> _Opened:
     fields, body = split
-    headers = dict(fields[::-1])
+    headers = by_name(fields)
     if b"content-type" not in headers and (
         body[:99].lstrip().lower().startswith((b"<html", b"<!doctype html"))
     ):

@@ -8,7 +8,7 @@ import binascii
 import re
 from typing import NamedTuple
 
-from spamfilter.mail.headers import decode_base64_run, decode_words, split_headers
+from spamfilter.mail.headers import by_name, decode_base64_run, decode_words, split_headers
 from spamfilter.mail.limits import (
     MAX_HEADER_BYTES,
     MAX_NESTING,
@@ -172,7 +172,7 @@ class Parts:
         blank = data.find(b"\n\n", start, last)
         self._spend(_HEADER_BYTE_COST * ((last if blank < 0 else blank) - start))
         fields, body_at = split_headers(data, start, end)
-        return dict(fields[::-1]), body_at
+        return by_name(fields), body_at
 
     def _spend(self, scanned: int) -> None:
         self._scanned += scanned

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from spamfilter.evaluation.families import find_families
 from spamfilter.evaluation.metrics import Performance, class_errors, spam_errors
 from spamfilter.evaluation.splits import Split, split_at_random, split_by_time
 from spamfilter.features.featurizer import Featurizer
-from spamfilter.model.model import Model
+from spamfilter.model.model import Common, Model
 from spamfilter.model.network import Network
 from spamfilter.model.verdicts import Calibration, Doubles, Thresholds, spam_scores
 from spamfilter.training.checks import DataWarning, check_artefacts, check_labels
@@ -141,9 +142,12 @@ class Study:
         dataset = self.dataset
         settings = self.options.feature_settings(self.best.recipe.counts)
         featurizer = Featurizer(settings, dataset.featurizer.stems)
-        common = dataset.matrix.common(np.arange(len(dataset.labels)))
         classes = dataset.classes, dataset.spam_classes
-        return Model(featurizer, network, common, *classes, *decision, card)
+        return Model(featurizer, network, self._common, *classes, *decision, card)
+
+    @cached_property
+    def _common(self) -> Common:
+        return self.dataset.matrix.common(np.arange(len(self.dataset.labels)))
 
     def _split(self) -> Split:
         families, labels, options = self._families(), self.dataset.labels, self.options
