@@ -1,14 +1,56 @@
 """What users stored with a release opens whole in every later one. Never remake these files."""
 
+import gzip
 import json
 import shutil
 
 import pytest
 
 from spamfilter import SpamFilter
+from spamfilter.delivery.imap.state import Record, open_state
 from spamfilter.learning.store import Store
 from spamfilter.sources import read
 from tests.support import HAM, SPAM, STORED, json_rows
+
+RELEASE_1 = STORED / "release-1"
+PINNED = json.loads((RELEASE_1 / "verdicts.json").read_text())
+MAIL = [message.raw for message in read([RELEASE_1 / "mail.mbox"])]
+"""Model-written, with Received headers, links, HTML and attachments."""
+
+
+def unpack(name, path):
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(gzip.decompress((RELEASE_1 / f"{name}.sqlite.gz").read_bytes()))
+    return path
+
+
+def assert_pinned(spam_filter, name):
+    results = list(spam_filter.classify_many(MAIL))
+    assert [[result.verdict, result.label] for result in results] == [r[:2] for r in PINNED[name]]
+    expected = [score for _, _, score in PINNED[name]]
+    assert [result.score for result in results] == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize("kind", ["logistic", "dense", "conv", "stemmed", "classes"])
+def test_each_kind_of_released_model_gives_its_verdicts(kind):
+    assert_pinned(SpamFilter.load(RELEASE_1 / f"{kind}.model"), kind)
+
+
+def test_released_corrections_give_their_verdicts(home):
+    unpack("corrections", home / "corrections.sqlite")
+    shutil.copy(RELEASE_1 / "logistic.model", home / "filter.model")
+    assert_pinned(SpamFilter.load(), "taught")
+
+
+def test_a_released_imap_state_remembers_who_put_each_message_where(tmp_path):
+    records = {
+        "1f7eeac88b442c3923d3a4fbbb767ae4": Record("inbox", "filter"),
+        "435c2ca5a6c802e704b2e94323774d61": Record("junk", "filter"),
+        "d54fee7b4120ab9c9002c371c63d2da2": Record("inbox", "user"),
+    }
+    with open_state(unpack("imap", tmp_path / "state")) as state:
+        assert {key: state.record(bytes.fromhex(key)) for key in records} == records
+        assert state.relist("inbox", "INBOX", 1798944749, {1, 2, 5, 6}) == {6}
 
 
 def test_a_format_1_model_gives_the_scores_it_always_gave():
