@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test quick lint bench
 
 demo: export SPAMFILTER_HOME := demo
 demo: .venv/installed
@@ -12,6 +12,11 @@ demo: .venv/installed
 
 test: .venv/installed
 	$(BIN)/pytest
+
+# Leaves out what trains a model, reads a corpus or starts a server.
+quick: .venv/installed
+	SPAMFILTER_CORPORA= $(BIN)/pytest -q tests/mail tests/sources tests/delivery/test_headers.py \
+		tests/test_features.py tests/test_profile.py tests/test_scoring.py
 
 lint: .venv/installed
 	$(BIN)/ruff check .

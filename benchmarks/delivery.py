@@ -33,7 +33,7 @@ def rows(bench: Bench) -> Iterator[Row]:
         tempfile.TemporaryDirectory() as folder,
         patch.dict(os.environ, SPAMFILTER_HOME=folder, SPAMFILTER_IMAP_PASSWORD=PASSWORD),
     ):
-        model = Path(shutil.copy(home.starter_model(), home.own_model()))
+        model = Path(shutil.copy(home.starter_model(), home.own_model(home.folder())))
         yield from _load_rows(raws, model)
         yield from _latency_rows(corpus, model)
         yield from _imap_rows(raws)

@@ -18,16 +18,17 @@ from models.starter_data import DISGUISED, SAMPLE, Mail
 from spamfilter.evaluation.calibration import calibrate, thresholds_for_budget
 from spamfilter.evaluation.metrics import Performance, Rate, spam_errors
 from spamfilter.features.document import Document
-from spamfilter.features.featurizer import FeatureSettings, Featurizer
+from spamfilter.features.featurizer import Featurizer
 from spamfilter.features.groups import BUCKETS, from_origins
+from spamfilter.features.settings import FeatureSettings
 from spamfilter.model.file import save_model
 from spamfilter.model.model import Model
 from spamfilter.model.network import Network
 from spamfilter.model.verdicts import Doubles, Thresholds, spam_scores
 from spamfilter.reports.text import performance_lines, rate_text
-from spamfilter.training.dataset import vectorise
-from spamfilter.training.fitting import fit
-from spamfilter.training.matrix import Matrix, Rows
+from spamfilter.training.data.dataset import vectorise
+from spamfilter.training.data.matrix import Matrix, Rows
+from spamfilter.training.fitting.fit import fit
 from spamfilter.training.recipe import Recipe
 
 STARTER = Path(__file__).with_name("starter.model")

@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spamfilter.evaluation.families import find_families
-from spamfilter.features.document import TEXT_LIMIT, Document, to_document
+from spamfilter.features.document import Document
+from spamfilter.features.featurizer import Featurizer, in_batches
+from spamfilter.features.settings import FeatureSettings
 from spamfilter.features.tokens import JOINER
 from spamfilter.labelled import Labelled
-from spamfilter.mail.message import read_messages
 from spamfilter.sources import Skipped
 
 SAMPLE = "model-written"
@@ -57,8 +58,8 @@ def load(corpora: Path, without: list[str]) -> Mail:
         if name in without:
             continue
         stored = [message for part in labelled.parts(Skipped()) for message in part.read()]
-        messages = read_messages([message.raw for message in stored], TEXT_LIMIT)
-        documents = [_without_marks(to_document(message)) for message in messages]
+        batches = map(Featurizer(FeatureSettings()).read, in_batches(m.raw for m in stored))
+        documents = [_without_marks(d) for batch in batches for d in batch.documents]
         firsts = set(np.unique(find_families(documents), return_index=True)[1].tolist())
         rows += [
             (document, name, int(message.label == "spam"), at in firsts or name == SAMPLE)

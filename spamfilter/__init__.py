@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from spamfilter.errors import SpamFilterError as SpamFilterError
     from spamfilter.filter import Classification as Classification
     from spamfilter.filter import SpamFilter as SpamFilter
+    from spamfilter.mail.context import Context as Context
     from spamfilter.model.verdicts import Verdict as Verdict
     from spamfilter.training.api import diagnose as diagnose
     from spamfilter.training.api import train as train
@@ -23,6 +24,7 @@ __version__ = "1.0.0"
 # Loaded on first use, so that a command imports only what it needs.
 _HOMES = {
     "Classification": "filter",
+    "Context": "mail.context",
     "SpamFilter": "filter",
     "SpamFilterError": "errors",
     "TrainingOptions": "training.options",

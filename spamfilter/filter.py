@@ -1,8 +1,8 @@
-"""`SpamFilter`: a model with the user's corrections on top. Every interface scores through it."""
+"""`SpamFilter`: a model with one user's profile on top. Every interface scores through it."""
 
 import os
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from copy import copy
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -10,17 +10,18 @@ import numpy as np
 
 from spamfilter import home
 from spamfilter.errors import ModelError
-from spamfilter.features.document import TEXT_LIMIT, to_document
-from spamfilter.features.featurizer import BATCH_SIZE
-from spamfilter.learning.store import Label, Outcome, Store
-from spamfilter.mail.message import Message, read_message, read_messages
+from spamfilter.features.featurizer import in_batches
+from spamfilter.mail.context import NO_CONTEXT, Context
+from spamfilter.mail.message import Message
 from spamfilter.model.explanation import Explanation, explain
 from spamfilter.model.file import load_model
 from spamfilter.model.model import Model
 from spamfilter.model.verdicts import Verdict, probability, spam_scores
+from spamfilter.profile.lessons import Label, Outcome
+from spamfilter.profile.profile import Profile
 
 if TYPE_CHECKING:
-    from spamfilter.learning.corrections import Corrections
+    from spamfilter.sources import StoredMessage
 
 
 class Classification(NamedTuple):
@@ -49,81 +50,111 @@ class Classification(NamedTuple):
 class SpamFilter:
     """Threads may share one to classify. Make one with `load`."""
 
-    def __init__(self, model: Model) -> None:
-        """The model alone, with no corrections."""
-        self.model = model
+    def __init__(self, model: Model, profile: Profile | None = None) -> None:
+        """Without a profile, the model alone."""
+        self.model, self.profile = model, profile
         self.path: Path | None = None
-        self._named: Path | None = None
-        self._store: Store | None = None
-        self._corrections: Corrections | None = None
-        self._loaded_from: object = None
+        self._model_stamp: object = None
+        self._read_profile()
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str] | None = None) -> "SpamFilter":
-        """Open a model file or, by default, the user's own model or else the starter."""
+    def load(
+        cls,
+        path: str | os.PathLike[str] | None = None,
+        folder: str | os.PathLike[str] | None = None,
+    ) -> "SpamFilter":
+        """Open a model file or, by default, the user's own model or else the starter.
+
+        `folder` holds the user's profile, and defaults to SPAMFILTER_HOME.
+        """
         named = None if path is None else Path(path)
-        store = Store(home.own_model() if named is None else named)
-        in_use = home.model_in_use(named)
-        loaded_from = _state(in_use, store)
-        self = cls(load_model(in_use))
-        self.path, self._named, self._store, self._loaded_from = in_use, named, store, loaded_from
-        self._corrections = store.corrections(self.model)
+        profile = Profile(home.folder() if folder is None else Path(folder), named)
+        in_use = profile.model_in_use()
+        stamp = _stamp(in_use)
+        self = cls(load_model(in_use), profile)
+        self.path, self._model_stamp = in_use, stamp
         return self
 
     def refreshed(self) -> "SpamFilter":
-        """This filter or, if its model or corrections have changed on disk, a new one."""
-        if not self._store or self._loaded_from == _state(
-            home.model_in_use(self._named), self._store
-        ):
+        """This filter or, if its model or profile has changed on disk, a new one."""
+        if not (profile := self.profile):
             return self
-        return SpamFilter.load(self._named)
+        if self._model_stamp != _stamp(profile.model_in_use()):
+            return SpamFilter.load(profile.named_model, profile.folder)
+        if self._record_stamp == _stamp(profile.record_path):
+            return self
+        newer = copy(self)
+        newer._read_profile()
+        return newer
 
-    def classify(self, raw: bytes | str) -> Classification:
+    def classify(self, raw: bytes | str, context: Context = NO_CONTEXT) -> Classification:
         """Judge one message: RFC 822 bytes, or plain text."""
-        return self._classify_batch([_as_bytes(raw)])[0]
+        return self._classify_batch([_as_bytes(raw)], context)[0]
 
-    def classify_many(self, messages: Iterable[bytes | str]) -> Iterator[Classification]:
+    def classify_many(
+        self, messages: Iterable[bytes | str], context: Context = NO_CONTEXT
+    ) -> Iterator[Classification]:
         """Judge messages lazily and in order. Each gets the result that it would get alone."""
-        raws = map(_as_bytes, messages)
-        while batch := list(islice(raws, BATCH_SIZE)):
-            yield from self._classify_batch(batch)
+        for batch in in_batches(map(_as_bytes, messages)):
+            yield from self._classify_batch(batch, context)
 
-    def explain(self, raw: bytes | str, limit: int = 10) -> Explanation:
+    def classify_stored(
+        self, messages: list["StoredMessage"], context: Context = NO_CONTEXT
+    ) -> list[Classification]:
+        """Judge what a source gave, including the messages that it could not read."""
+        results = self.classify_many([message.raw for message in messages], context)
+        return [
+            Classification.unreadable(message.error) if message.error else result
+            for message, result in zip(messages, results, strict=True)
+        ]
+
+    def explain(
+        self, raw: bytes | str, limit: int = 10, context: Context = NO_CONTEXT
+    ) -> Explanation:
         """The words and fields that moved the score most."""
-        document = to_document(read_message(_as_bytes(raw), TEXT_LIMIT))
-        explanation = explain(self.model, document, limit)
+        model, raws = self.model, [_as_bytes(raw)]
+        _, (document,), vectors = model.featurizer.read(raws, context)
+        explanation = explain(model, document, limit)
         if self._corrections:
-            alone = SpamFilter(self.model).classify(raw)
-            explanation.fields["corrections"] = (self.classify(raw).score or 0) - (alone.score or 0)
+            alone = spam_scores(model.log_probabilities(vectors), model.is_spam)
+            corrected, _ = self._corrections.apply(raws, vectors, alone)
+            explanation.fields["corrections"] = float(corrected[0] - alone[0])
         return explanation
 
-    def learn(self, messages: Iterable[bytes | str], label: Label) -> list[Outcome]:
+    def learn(
+        self, messages: Iterable[bytes | str], label: Label, context: Context = NO_CONTEXT
+    ) -> list[Outcome]:
         """Teach messages as spam or ham. When this returns, the lesson is safely on disk."""
         if label not in ("spam", "ham"):
             raise ValueError(f"label must be 'spam' or 'ham', not {label!r}")
-        return self._change(messages, label)
+        return self._teach(messages, label, context.user)
 
     def forget(self, messages: Iterable[bytes | str]) -> list[Outcome]:
         """Leave the filter as if these messages had never been taught."""
-        return self._change(messages, None)
+        return self._teach(messages, None, None)
 
-    def _change(self, messages: Iterable[bytes | str], label: Label | None) -> list[Outcome]:
-        if self._store is None:
+    def _teach(
+        self, messages: Iterable[bytes | str], label: Label | None, teacher: str | None
+    ) -> list[Outcome]:
+        if self.profile is None:
             raise ModelError("Only a filter opened with SpamFilter.load can keep corrections.")
         if not self.model.spam_classes:
             raise ModelError(
                 "This model has no spam class to correct. Train it with --spam-label to name one."
             )
-        outcomes, self._corrections = self._store.change(
-            self.model, map(_as_bytes, messages), label
-        )
+        outcomes = self.profile.teach(self.model, map(_as_bytes, messages), label, teacher)
+        self._read_profile()
         return outcomes
 
-    def _classify_batch(self, raws: list[bytes]) -> list[Classification]:
+    def _read_profile(self) -> None:
+        profile = self.profile
+        self._record_stamp = _stamp(profile.record_path) if profile else None
+        self._corrections = profile.corrections(self.model) if profile else None
+
+    def _classify_batch(self, raws: list[bytes], context: Context) -> list[Classification]:
         model, corrections = self.model, self._corrections
-        messages = read_messages(raws, TEXT_LIMIT)
         wanted = None if corrections else model.network.known
-        vectors = model.featurizer.transform(list(map(to_document, messages)), wanted)
+        messages, _, vectors = model.featurizer.read(raws, context, wanted)
         log_probabilities = model.log_probabilities(vectors)
         scores: list[float | None] = [None] * len(raws)
         taught: list[Label | None] = [None] * len(raws)
@@ -158,9 +189,10 @@ def _as_bytes(raw: bytes | str) -> bytes:
     return raw.encode(errors="replace") if isinstance(raw, str) else raw
 
 
-def _state(path: Path, store: Store) -> object:
+def _stamp(path: Path) -> object:
+    """Changes with the file. Opening SQLite's to read its counter would drop our locks on it."""
     try:
         file = path.stat()
     except OSError:
         return None
-    return path, file.st_ino, file.st_mtime_ns, file.st_size, store.revision()
+    return path, file.st_ino, file.st_mtime_ns, file.st_size

@@ -14,19 +14,18 @@ def folder() -> Path:
     return user_data_path("spamfilter", appauthor=False)
 
 
-def create() -> Path:
+def create(home: Path) -> None:
     """Make the folder, for its owner alone: it will hold mail."""
     try:
-        folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
         raise ModelError(
-            f"Cannot create {folder()}: {error.strerror}. Set SPAMFILTER_HOME to a writable folder."
+            f"Cannot create {home}: {error.strerror}. Set SPAMFILTER_HOME to a writable folder."
         ) from error
-    return folder()
 
 
-def own_model() -> Path:
-    return folder() / "filter.model"
+def own_model(home: Path) -> Path:
+    return home / "filter.model"
 
 
 def starter_model() -> Path:
@@ -36,10 +35,8 @@ def starter_model() -> Path:
     return packed if packed.exists() else package.parent / "models" / "starter.model"
 
 
-def model_in_use(named: Path | None) -> Path:
-    if named is not None:
-        return named
-    own = own_model()
+def model_in_use(home: Path) -> Path:
+    own = own_model(home)
     try:
         own.lstat()
     except (FileNotFoundError, NotADirectoryError):

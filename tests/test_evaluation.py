@@ -6,8 +6,8 @@ from spamfilter.evaluation.diagnosis import find
 from spamfilter.evaluation.families import find_families
 from spamfilter.evaluation.metrics import Rate, spam_errors
 from spamfilter.evaluation.splits import split_at_random, split_by_time
-from spamfilter.features.document import to_document
-from spamfilter.mail.message import read_messages
+from spamfilter.features.featurizer import Featurizer
+from spamfilter.features.settings import FeatureSettings
 from spamfilter.model.verdicts import Thresholds
 from tests.support import HAM, SPAM
 
@@ -21,7 +21,7 @@ def test_a_campaign_and_a_thread_are_each_one_family():
         b"Subject: lunch\n\nShall we try the new place on the corner?",
         b"Subject: lunch\n\nThe canteen is closed until March.",
     ]
-    families = find_families([to_document(message) for message in read_messages(raws)])
+    families = find_families(Featurizer(FeatureSettings()).read(raws).documents)
     assert families.tolist() == [0, 0, 1, 1, 2, 3]
 
 

@@ -3,17 +3,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spamfilter.features.document import Document, to_document
-from spamfilter.features.featurizer import FeatureSettings, Featurizer
+from spamfilter.features.document import Document
+from spamfilter.features.featurizer import Featurizer
 from spamfilter.features.groups import BUCKETS, GROUPS, NO_BUCKET, group_numbers
-from spamfilter.mail.message import read_message
-from spamfilter.training.stemming import learn_stems, stemmer_for
+from spamfilter.features.settings import FeatureSettings
+from spamfilter.training.data.stemming import learn_stems, stemmer_for
 
 WORDS_ONLY = FeatureSettings(counts=True, pairs=False, ngrams=False)
 
 
 def document(text):
-    return to_document(read_message(text.encode()))
+    return Featurizer(FeatureSettings()).read([text.encode()]).documents[0]
 
 
 def features(text, featurizer, origin="body"):

@@ -116,8 +116,8 @@ def test_classifying_learns_nothing_and_the_store_is_private(home):
     run("classify", stdin=SPAM)
     assert not home.exists()
     run("learn", "--spam", "-", stdin=SPAM, umask=0)
-    modes = [stat.S_IMODE(path.stat().st_mode) for path in (home, *home.iterdir())]
-    assert modes == [0o700, 0o600]
+    modes = [stat.S_IMODE(path.stat().st_mode) for path in (home, *sorted(home.iterdir()))]
+    assert modes == [0o700, 0o600, 0o700]
 
 
 def test_concurrent_lessons_are_all_kept(tmp_path):
@@ -151,7 +151,7 @@ def test_a_kill_loses_nothing_that_was_acknowledged(home):
 def test_a_damaged_or_newer_store_is_an_error_not_an_empty_one(home):
     SpamFilter.load().learn([SPAM], "spam")
     with closing(sqlite3.connect(home / "corrections.sqlite")) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 99")
     with pytest.raises(SpamFilterError, match="Upgrade"):
         SpamFilter.load()
     (home / "corrections.sqlite").write_bytes(HAM)

@@ -5,8 +5,8 @@ from spamfilter import TrainingOptions
 from spamfilter.features.featurizer import Featurizer
 from spamfilter.labelled import Labelled
 from spamfilter.sources import Skipped
-from spamfilter.training.dataset import load_dataset
-from spamfilter.training.fitting import Inputs, fit
+from spamfilter.training.data.dataset import load_dataset
+from spamfilter.training.fitting.fit import Inputs, fit
 from spamfilter.training.recipe import Recipe
 from tests.support import SAMPLE
 

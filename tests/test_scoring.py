@@ -134,7 +134,7 @@ def test_a_damaged_model_is_refused(model, damage):
 
 
 def test_a_model_from_a_later_release_asks_for_an_upgrade(model):
-    model.write_bytes(model.read_bytes().replace(b'format\\":1', b'format\\":2'))
+    model.write_bytes(model.read_bytes().replace(b'format\\":1', b'format\\":9'))
     assert "Upgrade" in one_line_error("score", SAMPLE, "--model", model)
 
 

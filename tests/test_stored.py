@@ -3,14 +3,18 @@
 import gzip
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
-from spamfilter import SpamFilter
+from spamfilter import Context, SpamFilter, TrainingOptions, train
 from spamfilter.delivery.imap.state import Record, open_state
-from spamfilter.learning.store import Store
-from spamfilter.sources import read
-from tests.support import HAM, SPAM, STORED, json_rows
+from spamfilter.features.settings import FeatureSettings
+from spamfilter.mail import headers
+from spamfilter.mail import message as reading
+from spamfilter.profile.profile import Profile
+from spamfilter.sources import StoredMessage, read
+from tests.support import HAM, SAMPLE, SPAM, STORED, json_rows
 
 RELEASE_1 = STORED / "release-1"
 PINNED = json.loads((RELEASE_1 / "verdicts.json").read_text())
@@ -39,7 +43,48 @@ def test_each_kind_of_released_model_gives_its_verdicts(kind):
 def test_released_corrections_give_their_verdicts(home):
     unpack("corrections", home / "corrections.sqlite")
     shutil.copy(RELEASE_1 / "logistic.model", home / "filter.model")
+    stored = (home / "corrections.sqlite").read_bytes()
     assert_pinned(SpamFilter.load(), "taught")
+    assert (home / "corrections.sqlite").read_bytes() == stored
+
+    SpamFilter.load().learn([HAM], "ham", Context("robin"))  # The first write migrates it.
+    assert [lesson.taught_by for lesson in Profile(home).lessons()] == [None] * 6 + ["robin"]
+    assert [one.raw for one in Profile(home, Path("/srv/mail/site.model")).lessons()] == [MAIL[7]]
+    SpamFilter.load().forget([HAM])
+    assert_pinned(SpamFilter.load(), "taught")
+
+
+def test_a_new_feature_reaches_new_models_and_leaves_stored_ones_alone(tmp_path, monkeypatch):
+    def add_sign(context, read):
+        finished = finish(context, read)
+        if b"x-campaign" in dict(finished.fields):
+            finished.signs.update(f"new-sign-{n}" for n in range(2000))  # Some must collide.
+        return finished
+
+    finish, today = reading._finish, FeatureSettings()
+    monkeypatch.setattr(reading, "_finish", add_sign)
+    monkeypatch.setattr(headers, "_READ", headers._READ | {b"x-campaign"})
+    monkeypatch.setattr(headers, "_NAMES", headers._Names())
+    later = today._replace(headers=(*today.headers, "x-campaign"), signs=("new-sign-0",))
+    monkeypatch.setattr(
+        TrainingOptions, "feature_settings", lambda _, counts: later._replace(counts=counts)
+    )
+    campaign = b"X-Campaign: prize offer\nMIME-Version: 1.0\n"
+    mail = [
+        StoredMessage(source, campaign * (label == "spam" and at % 2) + raw, label)
+        for at, (source, raw, label, _) in enumerate(read([SAMPLE]))
+    ]
+    train(messages=mail, model=tmp_path / "new", options=TrainingOptions(time_budget=0))
+
+    def moves(path):
+        spam_filter = SpamFilter.load(path)
+        marked = spam_filter.classify_many(b"X-Campaign: prize offer\n" + raw for raw in MAIL)
+        return [
+            a.score - b.score for a, b in zip(marked, spam_filter.classify_many(MAIL), strict=True)
+        ]
+
+    assert min(moves(tmp_path / "new")[:10]) > 0.01
+    assert set(moves(RELEASE_1 / "logistic.model")) == {0}
 
 
 def test_a_released_imap_state_remembers_who_put_each_message_where(tmp_path):
@@ -63,7 +108,7 @@ def test_a_format_1_model_gives_the_scores_it_always_gave():
 def test_a_schema_1_store_opens_whole(home):
     home.mkdir()
     shutil.copy(STORED / "schema-1.sqlite", home / "corrections.sqlite")
-    taught = [(m.raw, m.label) for m in Store(home / "filter.model").messages()]
+    taught = [(m.raw, m.label) for m in Profile(home).lessons()]
     assert taught == [(HAM, "spam"), (SPAM, "ham")]
     assert [result.verdict for result in SpamFilter.load().classify_many([HAM, SPAM])] == [
         "spam",

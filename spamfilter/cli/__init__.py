@@ -7,20 +7,21 @@ from importlib import import_module
 
 from spamfilter.errors import SpamFilterError
 
-# Each command is the function of its name in a module here. Only the one called is imported.
+# Only the command that is called gets imported. It is a function or, where two commands share
+# their options, a dataclass with a `run` method.
 COMMANDS = {
-    "classify": "classify",
-    "score": "score",
-    "train": "train",
-    "evaluate": "evaluate",
-    "diagnose": "train",
-    "inspect": "inspect",
-    "learn": "learn",
-    "forget": "learn",
-    "status": "status",
-    "filter": "filter",
-    "serve": "serve",
-    "imap": "imap",
+    "classify": "classify.classify",
+    "score": "score.score",
+    "train": "train.Train",
+    "evaluate": "evaluate.evaluate",
+    "diagnose": "train.Diagnose",
+    "inspect": "inspect.inspect",
+    "learn": "learn.learn",
+    "forget": "learn.forget",
+    "status": "status.status",
+    "filter": "filter.filter",
+    "serve": "serve.serve",
+    "imap": "imap.imap",
 }
 _BAD_USAGE = 2
 
@@ -75,6 +76,7 @@ def run(arguments: list[str]) -> int:
         no_args_is_help=True,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
+        result_callback=lambda command, **_: command and command.run(),
         context_settings={"help_option_names": ["-h", "--help"]},
     )
 
@@ -86,7 +88,8 @@ def run(arguments: list[str]) -> int:
             raise typer.Exit
 
     for name in [name for name in arguments[:1] if name in COMMANDS] or COMMANDS:
-        app.command(name)(getattr(import_module(f"spamfilter.cli.{COMMANDS[name]}"), name))
+        module, _, command = COMMANDS[name].partition(".")
+        app.command(name)(getattr(import_module(f"spamfilter.cli.{module}"), command))
     gc.freeze()
     gc.set_threshold(50_000)  # A batch makes many small objects, and hardly any cycles.
     gc.enable()

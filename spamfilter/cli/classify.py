@@ -1,14 +1,13 @@
 """`spamfilter classify`"""
 
 import sys
-from itertools import islice
 from typing import Annotated
 
 from typer import Argument, Exit, Option
 
 from spamfilter.cli.options import Json, ModelPath
 from spamfilter.cli.output import STARTER_NOTE, note, show, write
-from spamfilter.features.featurizer import BATCH_SIZE
+from spamfilter.features.featurizer import in_batches
 from spamfilter.filter import SpamFilter
 from spamfilter.model.verdicts import Verdict
 from spamfilter.reports import rows
@@ -33,10 +32,12 @@ def classify(
     skipped = Skipped()
     messages = read(files or ["-"], ReadOptions(stdin_is_one_message=True), skipped)
     found_spam = False
-    while batch := list(islice(messages, BATCH_SIZE)):
-        for stored, (source, result) in zip(batch, rows.judge(spam_filter, batch), strict=True):
+    for batch in in_batches(messages):
+        for (source, raw, *_), result in zip(
+            batch, spam_filter.classify_stored(batch), strict=True
+        ):
             found_spam |= result.verdict is Verdict.SPAM
-            why = spam_filter.explain(stored.raw) if explain and not result.error else None
+            why = spam_filter.explain(raw) if explain and not result.error else None
             if not as_json:
                 show([rows.sentence(source, result), *(rows.explanation_lines(why) if why else ())])
                 continue

@@ -28,7 +28,7 @@ def evaluate(
     labelled = from_options(sources, spam, ham, labels, text_column, label_column)
     if not labelled.sources:
         raise SourceError("There is no mail to evaluate. Give --spam and --ham sources.")
-    loaded, skipped = load_model(home.model_in_use(model)), Skipped()
+    loaded, skipped = load_model(model or home.model_in_use(home.folder())), Skipped()
     performance = saved.evaluate(loaded, labelled.parts(skipped), skipped, jobs)
     note(*skipped.lines())
     if loaded.is_starter:

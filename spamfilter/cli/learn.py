@@ -1,5 +1,6 @@
 """`spamfilter learn` and `spamfilter forget`"""
 
+import getpass
 from collections import Counter
 from collections.abc import Iterator
 from typing import Annotated
@@ -10,8 +11,9 @@ from spamfilter.cli.options import Ham, LabelColumn, ModelPath, Spam, TextColumn
 from spamfilter.cli.output import note, show
 from spamfilter.errors import SourceError
 from spamfilter.filter import SpamFilter
-from spamfilter.learning.store import Label, Outcome
+from spamfilter.mail.context import Context
 from spamfilter.mail.identity import attached_messages
+from spamfilter.profile.lessons import Label, Outcome
 from spamfilter.sources import ReadOptions, Skipped, StoredMessage, read
 
 _Attached = Annotated[
@@ -48,7 +50,9 @@ def learn(
             options = ReadOptions(text_column, label_column, "one_class", label, True)
             lessons[label] = read(sources + (more or []), options, skipped)
     for label, messages in lessons.items():
-        outcomes = spam_filter.learn(_raws(messages, attached, skipped), label)
+        outcomes = spam_filter.learn(
+            _raws(messages, attached, skipped), label, Context(_login_name())
+        )
         show([f"{label.capitalize()}: {_count(outcomes)}."])
     note(*skipped.lines())
 
@@ -77,6 +81,13 @@ def _raws(messages: Iterator[StoredMessage], attached: bool, skipped: Skipped) -
         yield from raws
     if not found:
         raise SourceError(fault)
+
+
+def _login_name() -> str | None:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # Mail servers run programs under ids that have no name.
+        return None
 
 
 def _count(outcomes: list[Outcome]) -> str:

@@ -11,7 +11,7 @@ from spamfilter.cli.output import STARTER_NOTE, note, show, write
 from spamfilter.filter import SpamFilter
 from spamfilter.parallel import map_parts
 from spamfilter.reports import rows
-from spamfilter.sources import ReadOptions, Skipped, plan
+from spamfilter.sources import Part, ReadOptions, Skipped, plan
 
 
 def score(
@@ -28,7 +28,7 @@ def score(
     skipped = Skipped()
     parts = plan(sources, ReadOptions(text_column, label_column), skipped)
     totals: Counter[str] = Counter()
-    work = partial(rows.render_part, spam_filter, form)
+    work = partial(_score_part, spam_filter, form)
     for text, counts in map_parts(work, parts, jobs, scheduler):
         write(text if totals else rows.heading(form, spam_filter.model) + text)
         totals += counts
@@ -38,3 +38,14 @@ def score(
     note(*skipped.lines())
     if spam_filter.model.is_starter:
         note(STARTER_NOTE)
+
+
+def _score_part(
+    spam_filter: SpamFilter, form: rows.Format, part: Part
+) -> tuple[bytes, Counter[str]]:
+    """A worker's whole job, so that the parent has only to write. Also counts the verdicts."""
+    messages = part.read()
+    results = spam_filter.classify_stored(messages)
+    counts = Counter([result.verdict or result.label or "" for result in results])
+    sources = [message.source for message in messages]
+    return rows.render(form, zip(sources, results, strict=True), spam_filter.model), counts

@@ -1,14 +1,16 @@
 """`spamfilter status`"""
 
+from spamfilter import home
 from spamfilter.cli.options import Json, ModelPath
 from spamfilter.cli.output import STARTER_NOTE, show, write
-from spamfilter.learning.status import Status, current_status
+from spamfilter.profile.profile import Profile
+from spamfilter.profile.status import Status, current_status
 from spamfilter.reports.rows import json_line
 
 
 def status(model: ModelPath = None, as_json: Json = False) -> None:
     """Show the model in use, its test results and corrections, and if retraining is due."""
-    found = current_status(model)
+    found = current_status(Profile(home.folder(), model))
     if as_json:
         write(json_line(found))
     else:

@@ -1,10 +1,9 @@
 """`spamfilter train` and `spamfilter diagnose`, which take the same choices."""
 
-import functools
-import inspect
 import os
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -20,147 +19,153 @@ from spamfilter.reports.rows import json_line
 from spamfilter.training.options import TrainingOptions
 
 if TYPE_CHECKING:
-    from spamfilter.training.loop import Round
+    from spamfilter.training.selection.loop import Round
 
 _LOOP = " [default: chosen by the loop]"
 
 
-def _choices(
-    sources: shared.SelfLabelled = None,
-    spam: shared.Spam = None,
-    ham: shared.Ham = None,
-    labels: shared.Labels = None,
+@dataclass(frozen=True)
+class _Choices:
+    """typer reads the fields as it would a function's parameters."""
+
+    sources: shared.SelfLabelled = None
+    spam: shared.Spam = None
+    ham: shared.Ham = None
+    labels: shared.Labels = None
     spam_label: Annotated[
         list[str] | None, Option(metavar="NAME", help="A class that counts as spam. Repeatable.")
-    ] = None,
+    ] = None
     network: Annotated[
         Literal["auto", "logistic", "dense", "conv"], Option(help="auto starts with logistic.")
-    ] = "auto",
+    ] = "auto"
     features: Annotated[
         Literal["presence", "count"] | None, Option(help="The kind of vector." + _LOOP)
-    ] = None,
+    ] = None
     hidden: Annotated[
         str | None, Option(metavar="N,N", help="A dense network's layers. [default: 25,15]")
-    ] = None,
-    activation: Annotated[Literal["relu", "sigmoid"], Option(help="Of hidden layers.")] = "relu",
-    l2: Annotated[float | None, Option("--l2", metavar="X", help="Lambda." + _LOOP)] = None,
-    l1: Annotated[float, Option("--l1", metavar="X", help="The L1 penalty.")] = 0.0,
+    ] = None
+    activation: Annotated[Literal["relu", "sigmoid"], Option(help="Of hidden layers.")] = "relu"
+    l2: Annotated[float | None, Option("--l2", metavar="X", help="Lambda." + _LOOP)] = None
+    l1: Annotated[float, Option("--l1", metavar="X", help="The L1 penalty.")] = 0.0
     min_messages: Annotated[
         int | None, Option(metavar="N", help="Learn features found in N messages." + _LOOP)
-    ] = None,
-    pairs: Annotated[bool, Option(help="Use word pairs.")] = True,
-    ngrams: Annotated[bool, Option(help="Use character n-grams.")] = True,
-    stem: Annotated[str | None, Option(metavar="LANGUAGE", help="Stem words.")] = None,
-    seed: Annotated[int, Option(metavar="N", help="The same seed gives the same model.")] = 0,
+    ] = None
+    pairs: Annotated[bool, Option(help="Use word pairs.")] = True
+    ngrams: Annotated[bool, Option(help="Use character n-grams.")] = True
+    stem: Annotated[str | None, Option(metavar="LANGUAGE", help="Stem words.")] = None
+    seed: Annotated[int, Option(metavar="N", help="The same seed gives the same model.")] = 0
     split: Annotated[
         str, Option(metavar="A/B/C", help="Shares to train, cross-validate and test on.")
-    ] = "60/20/20",
+    ] = "60/20/20"
     split_by: Annotated[
         Literal["random", "time"], Option(help="time tests on the newest mail.")
-    ] = "random",
+    ] = "random"
     time_budget: Annotated[
         float, Option(metavar="SECONDS", help="Start no round that would end after this.")
-    ] = TrainingOptions.time_budget,
+    ] = TrainingOptions.time_budget
     baseline_error: Annotated[
         str, Option(metavar="RATE", help="The error rate that counts as good enough.")
-    ] = f"{TrainingOptions.baseline_error:.0%}",
+    ] = f"{TrainingOptions.baseline_error:.0%}"
     max_false_positives: Annotated[
         str | None, Option(metavar="RATE", help="Set the spam threshold by a budget, like 0.1%.")
-    ] = None,
-    text_column: shared.TextColumn = None,
-    label_column: shared.LabelColumn = None,
-) -> tuple[Labelled, TrainingOptions]:
-    budget = _rate("--max-false-positives", max_false_positives) if max_false_positives else None
-    shares: Any = _numbers("--split", split, float, "60/20/20")
-    return from_options(sources, spam, ham, labels, text_column, label_column), TrainingOptions(
-        network=network,
-        features=features,
-        hidden=None if hidden is None else _numbers("--hidden", hidden, int, "25,15"),
-        activation=activation,
-        l2=l2,
-        l1=l1,
-        min_messages=min_messages,
-        pairs=pairs,
-        ngrams=ngrams,
-        stem=stem,
-        seed=seed,
-        split=shares,
-        split_by=split_by,
-        time_budget=time_budget,
-        baseline_error=_rate("--baseline-error", baseline_error),
-        max_false_positives=budget,
-        spam_labels=tuple(name for names in spam_label or () for name in names.split(",")),
-    )
+    ] = None
+    text_column: shared.TextColumn = None
+    label_column: shared.LabelColumn = None
+    as_json: shared.Json = False
+    jobs: shared.Jobs = None
+
+    def labelled(self) -> Labelled:
+        named = self.sources, self.spam, self.ham, self.labels
+        return from_options(*named, self.text_column, self.label_column)
+
+    def options(self) -> TrainingOptions:
+        budget = (
+            _rate("--max-false-positives", self.max_false_positives)
+            if self.max_false_positives
+            else None
+        )
+        shares: Any = _numbers("--split", self.split, float, "60/20/20")
+        return TrainingOptions(
+            network=self.network,
+            features=self.features,
+            hidden=None if self.hidden is None else _numbers("--hidden", self.hidden, int, "25,15"),
+            activation=self.activation,
+            l2=self.l2,
+            l1=self.l1,
+            min_messages=self.min_messages,
+            pairs=self.pairs,
+            ngrams=self.ngrams,
+            stem=self.stem,
+            seed=self.seed,
+            split=shares,
+            split_by=self.split_by,
+            time_budget=self.time_budget,
+            baseline_error=_rate("--baseline-error", self.baseline_error),
+            max_false_positives=budget,
+            spam_labels=tuple(name for names in self.spam_label or () for name in names.split(",")),
+        )
 
 
-def _with_choices(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the options of `_choices`, in place of its first two parameters."""
-    choices = inspect.signature(_choices).parameters
-    own = list(inspect.signature(command).parameters.values())[2:]
+@dataclass(frozen=True)
+class Train(_Choices):
+    """Train a model on labelled mail. With no mail, repeat the last training."""
 
-    @functools.wraps(command)
-    def wrapper(**given: Any) -> None:
-        chosen = _choices(**{name: given.pop(name) for name in choices})
-        command(*chosen, **given)
-
-    parameters = [*choices.values(), *own]
-    wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return wrapper
-
-
-@_with_choices
-def train(
-    labelled: Labelled,
-    options: TrainingOptions,
     model: Annotated[
         Path | None, Option(metavar="FILE", help="Where to save it. [default: your own model]")
-    ] = None,
-    as_json: shared.Json = False,
-    jobs: shared.Jobs = None,
-    scheduler: shared.Scheduler = None,
-) -> None:
-    """Train a model on labelled mail. With no mail, repeat the last training."""
-    from spamfilter.training import api
+    ] = None
+    scheduler: shared.Scheduler = None
 
-    result = api.train(
-        labelled, model=model, options=options, jobs=jobs, scheduler=scheduler, progress=progress
-    )
-    note(*text.warning_lines(result.warnings))
-    if as_json:
-        write(json_line(result))
-    else:
-        show(text.training_lines(result))
+    def run(self) -> None:
+        from spamfilter.training import api
+
+        result = api.train(
+            self.labelled(),
+            model=self.model,
+            options=self.options(),
+            jobs=self.jobs,
+            scheduler=self.scheduler,
+            progress=progress,
+        )
+        note(*text.warning_lines(result.warnings))
+        if self.as_json:
+            write(json_line(result))
+        else:
+            show(text.training_lines(result))
 
 
-@_with_choices
-def diagnose(
-    labelled: Labelled,
-    options: TrainingOptions,
+@dataclass(frozen=True)
+class Diagnose(_Choices):
+    """Draw the curves, name high bias or high variance, and say what would help."""
+
     report: Annotated[
         Path | None, Option(metavar="FILE.html", help="Also write a page with the curves.")
-    ] = None,
-    as_json: shared.Json = False,
-    jobs: shared.Jobs = None,
-) -> None:
-    """Draw the curves, name high bias or high variance, and say what would help."""
-    from spamfilter.training import api
+    ] = None
 
-    if report and (report.is_dir() or not os.access(report.parent, os.W_OK)):
-        raise SpamFilterError(f"Cannot write {report}. Give --report a file in a writable folder.")
-    if report and report.is_file() and report.suffix.lower() not in (".html", ".htm"):
-        raise SpamFilterError(f"{report} exists and is not a page. Give --report a name in .html.")
-    result = api.diagnose(labelled, options=options, jobs=jobs, progress=progress)
-    note(*text.warning_lines(result.warnings))
-    if report:
-        from spamfilter.reports.page import render_page
+    def run(self) -> None:
+        from spamfilter.training import api
 
-        report.write_text(render_page(result), encoding="utf-8")
-        note(f"Wrote the report to {report}")
-    if as_json:
-        write(json_line(result))
-    else:
-        show(text.diagnosis_lines(result))
+        report = self.report
+        if report and (report.is_dir() or not os.access(report.parent, os.W_OK)):
+            raise SpamFilterError(
+                f"Cannot write {report}. Give --report a file in a writable folder."
+            )
+        if report and report.is_file() and report.suffix.lower() not in (".html", ".htm"):
+            raise SpamFilterError(
+                f"{report} exists and is not a page. Give --report a name in .html."
+            )
+        result = api.diagnose(
+            self.labelled(), options=self.options(), jobs=self.jobs, progress=progress
+        )
+        note(*text.warning_lines(result.warnings))
+        if report:
+            from spamfilter.reports.page import render_page
+
+            report.write_text(render_page(result), encoding="utf-8")
+            note(f"Wrote the report to {report}")
+        if self.as_json:
+            write(json_line(result))
+        else:
+            show(text.diagnosis_lines(result))
 
 
 def progress(event: "str | Round") -> None:

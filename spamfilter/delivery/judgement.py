@@ -8,6 +8,8 @@ from spamfilter import __version__
 from spamfilter.delivery.splice import with_headers
 from spamfilter.errors import ModelError
 from spamfilter.filter import SpamFilter
+from spamfilter.mail.context import NO_CONTEXT, Context
+from spamfilter.model.explanation import Explanation
 from spamfilter.model.verdicts import Verdict
 
 REQUIRED_POINTS = 5.0
@@ -22,6 +24,7 @@ class Judgement(NamedTuple):
     """To one decimal, and at least `REQUIRED_POINTS` for spam and for nothing else."""
     reason: str
     subject: str
+    explanation: Explanation | None = None
 
     @property
     def is_spam(self) -> bool:
@@ -33,16 +36,19 @@ class Judgement(NamedTuple):
         names = [self.verdict] if self.reason == "threshold" else [self.verdict, self.reason]
         return ",".join(f"SPAMFILTER_{name.upper()}" for name in names)
 
-    def stamp(self, raw: bytes) -> bytes:
-        """Add the verdict headers to a message that has none."""
+    def headers(self) -> list[tuple[str, str]]:
         status = (
-            f"X-Spam-Status: {'Yes' if self.is_spam else 'No'}, score={self.points:.1f} "
+            f"{'Yes' if self.is_spam else 'No'}, score={self.points:.1f} "
             f"required={REQUIRED_POINTS} tests={self.tests} autolearn=no version={__version__} "
             f"verdict={self.verdict}"
         )
-        level = "X-Spam-Level: " + "*" * min(int(self.points), _MOST_STARS)
-        flag = ["X-Spam-Flag: YES"] if self.is_spam else []
-        return with_headers(raw, [*flag, level, status])
+        flag = [("X-Spam-Flag", "YES")] if self.is_spam else []
+        level = "*" * min(int(self.points), _MOST_STARS)
+        return [*flag, ("X-Spam-Level", level), ("X-Spam-Status", status)]
+
+    def stamp(self, raw: bytes) -> bytes:
+        """Add the verdict headers to a message that has none."""
+        return with_headers(raw, [f"{name}: {value}" for name, value in self.headers()])
 
 
 def load_filter(model: Path | None) -> SpamFilter:
@@ -53,10 +59,12 @@ def refresh_filter(spam_filter: SpamFilter) -> SpamFilter:
     return _with_spam_class(spam_filter.refreshed())
 
 
-def judge(spam_filter: SpamFilter, raws: list[bytes]) -> list[Judgement]:
+def judge(
+    spam_filter: SpamFilter, raws: list[bytes], context: Context = NO_CONTEXT
+) -> list[Judgement]:
     spam_from = spam_filter.model.thresholds.spam_from
     judgements = []
-    for result in spam_filter.classify_many(raws):
+    for result in spam_filter.classify_many(raws, context):
         verdict = result.verdict or Verdict.UNSURE
         points = to_points((result.score or 0.0) - spam_from, verdict)
         judgements.append(Judgement(verdict, points, result.reason, result.subject))

@@ -9,8 +9,9 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from spamfilter.features.document import Document
-from spamfilter.features.featurizer import BATCH_SIZE, FeatureSettings, Featurizer
+from spamfilter.features.featurizer import BATCH_SIZE, Featurizer
 from spamfilter.features.groups import GROUPS
+from spamfilter.features.settings import FeatureSettings
 
 _SKETCH_SIZE = 48
 _BAND = 3

@@ -17,7 +17,7 @@ def evaluate(
     model: Model, parts: Iterable[Part], skipped: Skipped, jobs: int | None = 1
 ) -> Performance:
     """The model alone is measured: corrections would hand it the answers for taught messages."""
-    rows = [row for part in map_parts(partial(_judge, model), parts, jobs) for row in part]
+    rows = [row for part in map_parts(partial(_predict, model), parts, jobs) for row in part]
     readable = [row for row in rows if row is not None]
     if len(readable) < len(rows):
         skipped.add("message(s) that could not be read", len(rows) - len(readable))
@@ -47,10 +47,10 @@ def evaluate(
     return Performance(len(labels), spam, by_class)
 
 
-def _judge(model: Model, part: Part) -> list[tuple[str | None, str | None, float | None] | None]:
+def _predict(model: Model, part: Part) -> list[tuple[str | None, str | None, float | None] | None]:
     stored = part.read()
-    results = SpamFilter(model).classify_many(message.raw for message in stored)
+    results = SpamFilter(model).classify_stored(stored)
     return [
-        None if message.error or result.error else (message.label, result.label, result.score)
+        None if result.error else (message.label, result.label, result.score)
         for message, result in zip(stored, results, strict=True)
     ]

@@ -30,6 +30,11 @@ class Split:
     k_fold: bool
 
     @property
+    def seen(self) -> Rows:
+        """Every row but the test part's."""
+        return np.concatenate(self.folds[0])
+
+    @property
     def choosing_folds(self) -> list[Fold]:
         return self.folds if self.k_fold else self.folds[:1]
 

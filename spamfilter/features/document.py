@@ -13,8 +13,6 @@ TEXT_LIMIT = 2400
 """Characters of text that count. More made no fewer errors: long mail only gained weight."""
 
 _DELIVERY_HEADERS = frozenset((b"to", b"cc", b"return-path"))
-# A date would teach when each class was collected. The other two are read decoded.
-_READ_ELSEWHERE = frozenset((b"date", b"subject", b"from"))
 # Punctuation tells something in prose. In headers and links it only doubles the work.
 _TO_WORDS = bytes(
     byte if byte > 127 or chr(byte).isalnum() else ord(" ") for byte in bytes(range(256)).lower()
@@ -33,16 +31,19 @@ class Document(NamedTuple):
     sign: bytes
 
 
-def to_document(message: Message) -> Document:
+def to_document(message: Message, headers: frozenset[bytes], signs: frozenset[str]) -> Document:
+    """Of the message's headers and signs, only those named count."""
     header = [b"from:" + message.sender[:200].encode(errors="replace")] if message.sender else []
     recipients: list[bytes] = []
     hops: list[bytes] = []
     for name, value in message.fields:
+        if name not in headers:
+            continue
         if name == b"received":
             hops.append(value.rpartition(b";")[0] or value)
         elif name in _DELIVERY_HEADERS:
             recipients.append(name + b":" + value[:120])
-        elif name not in _READ_ELSEWHERE:
+        else:
             header.append(name + b":" + value[:160])
     # The last Received headers are the first hops, nearest to the sender.
     delivery = b" ".join(recipients)[:300] + b" " + b" ".join(hops)[-1500:]
@@ -61,7 +62,7 @@ def to_document(message: Message) -> Document:
         delivery.translate(_TO_WORDS),
         links.translate(_TO_WORDS),
         attachments.translate(_TO_WORDS),
-        _signs(*sizes, *sorted(message.signs)),
+        _signs(*sizes, *sorted(message.signs & signs)),
     )
 
 

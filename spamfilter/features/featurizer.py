@@ -1,19 +1,20 @@
-"""Turn documents into sparse word-presence or word-count vectors.
+"""Turn messages into sparse word-presence or word-count vectors.
 
 Each occurrence of a feature becomes a 32-bit key: its message's row above its bucket. One
 sort then groups, deduplicates and counts a whole batch. No feature runs across the edge of a
 message, so a vector is the same in any batch.
 """
 
-from collections.abc import Iterator, Sequence
-from itertools import accumulate
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, islice
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from spamfilter.features.document import Document
+from spamfilter.features.document import TEXT_LIMIT, Document, to_document
 from spamfilter.features.groups import BUCKET_BITS, BUCKETS, GROUPS, NO_BUCKET, TEXT_BUCKETS, Group
+from spamfilter.features.settings import FeatureSettings
 from spamfilter.features.tokens import (
     JOINER,
     MIX,
@@ -24,25 +25,19 @@ from spamfilter.features.tokens import (
     find_words,
     hash_words,
 )
+from spamfilter.mail.context import NO_CONTEXT, Context
+from spamfilter.mail.message import Message, read_messages
 
 BATCH_SIZE = 128
 """Documents to transform at once. Their arrays stay in the processor's cache."""
 
 SEQUENCE_WORDS = 256
 
+_Item = TypeVar("_Item")
 Keys = NDArray[np.uint32]
 _GAP = b"   "  # As long as the rest of any character that a piece may end in the middle of.
 _DISCARD = np.uint32(0xFFFFFFFF)
 _MAX_BATCH = (1 << 32 - BUCKET_BITS) - 1
-
-
-class FeatureSettings(NamedTuple):
-    counts: bool = False
-    pairs: bool = True
-    ngrams: bool = True
-    stem: str | None = None
-    sequences: bool = False
-    """Also list the first words in order, for a convolution."""
 
 
 class Stems(NamedTuple):
@@ -62,6 +57,14 @@ class Vectors(NamedTuple):
     sequences: Keys | None
 
 
+class Batch(NamedTuple):
+    """The same messages at each step from bytes to a vector."""
+
+    messages: list[Message]
+    documents: list[Document]
+    vectors: Vectors
+
+
 class _Occurrences(NamedTuple):
     group: Group
     keys: Keys
@@ -76,6 +79,19 @@ class Featurizer:
         self.stems = stems
         enabled = {"word": True, "pair": settings.pairs, "ngram": settings.ngrams}
         self._groups = [group for group in GROUPS if enabled[group.kind]]
+        self._headers = frozenset(name.encode() for name in settings.headers)
+        self._signs = frozenset(settings.signs)
+
+    def read(
+        self,
+        raws: Sequence[bytes],
+        context: Context = NO_CONTEXT,
+        only: NDArray[np.bool_] | None = None,
+    ) -> Batch:
+        """The one way from bytes to vectors, for training, lessons and judging alike."""
+        messages = read_messages(raws, TEXT_LIMIT, context)
+        documents = [to_document(message, self._headers, self._signs) for message in messages]
+        return Batch(messages, documents, self.transform(documents, only))
 
     def transform(
         self, documents: Sequence[Document], only: NDArray[np.bool_] | None = None
@@ -145,6 +161,12 @@ class Featurizer:
                 keys = _keys(group, pairs, rows[left])
                 keys[rows[left] != rows[right]] = _DISCARD
                 yield _Occurrences(group, keys, text, starts[left], ends[right])
+
+
+def in_batches(items: Iterable[_Item]) -> Iterator[list[_Item]]:
+    items = iter(items)
+    while batch := list(islice(items, BATCH_SIZE)):
+        yield batch
 
 
 def _counts(firsts: Positions, keys: int, buckets: Keys) -> NDArray[np.uint8]:

@@ -21,6 +21,10 @@ class Group(NamedTuple):
     ngram_bytes: int = 0
     ngram_span: int = 0
 
+    @property
+    def buckets(self) -> slice:
+        return slice(self.start, self.start + (1 << self.bits))
+
 
 _UNIT = 1 << 16
 GROUPS = (
@@ -41,6 +45,8 @@ GROUPS = (
 )
 TEXT_BUCKETS = 42 * _UNIT
 """Those below this come from the subject and the body."""
+
+SIGN_GROUP = next(group for group in GROUPS if group.origin == "sign")
 
 _STARTS = np.array([group.start for group in GROUPS])
 

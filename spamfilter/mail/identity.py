@@ -5,7 +5,7 @@ import hashlib
 from spamfilter.mail.headers import by_name
 from spamfilter.mail.limits import LimitError
 from spamfilter.mail.message import split_raw, subject_of
-from spamfilter.mail.mime import Parts
+from spamfilter.mail.mime.walk import Parts
 
 
 def fingerprint(raw: bytes) -> bytes:

@@ -7,13 +7,15 @@ a limit comes back empty, with the reason in `error`.
 
 import re
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 from spamfilter.mail.charsets import decode, detect
+from spamfilter.mail.context import NO_CONTEXT, Context
 from spamfilter.mail.disguises import normalise
 from spamfilter.mail.headers import Fields, by_name, decode_words, split_message
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES, LimitError
-from spamfilter.mail.mime import Attachment, Parts
+from spamfilter.mail.mime.walk import Attachment, Parts
 from spamfilter.mail.signs import add_link_signs, add_sender_signs
 from spamfilter.mail.text import Visible, read_texts
 
@@ -39,6 +41,7 @@ class Message(NamedTuple):
     images: list[str]
     attachments: list[Attachment]
     signs: set[str]
+    context: Context = NO_CONTEXT
     error: str | None = None
 
 
@@ -48,11 +51,15 @@ class _Opened(NamedTuple):
     parts: Parts
 
 
-def read_message(raw: bytes, text_limit: int = DEFAULT_TEXT_LIMIT) -> Message:
-    return read_messages([raw], text_limit)[0]
+def read_message(
+    raw: bytes, text_limit: int = DEFAULT_TEXT_LIMIT, context: Context = NO_CONTEXT
+) -> Message:
+    return read_messages([raw], text_limit, context)[0]
 
 
-def read_messages(raws: Iterable[bytes], text_limit: int = DEFAULT_TEXT_LIMIT) -> list[Message]:
+def read_messages(
+    raws: Iterable[bytes], text_limit: int = DEFAULT_TEXT_LIMIT, context: Context = NO_CONTEXT
+) -> list[Message]:
     """Parse messages or typed texts. Of a text past `text_limit`, keep the start and end.
 
     Each stage runs over the whole batch, which keeps its code in the processor's cache.
@@ -61,7 +68,8 @@ def read_messages(raws: Iterable[bytes], text_limit: int = DEFAULT_TEXT_LIMIT) -
     def read_text(opened: _Opened) -> tuple[_Opened, Visible]:
         return opened, read_texts(opened.parts.texts, text_limit, opened.parts.signs)
 
-    results = _each(_finish, _each(read_text, _each(_open, _each(split_raw, raws))))
+    texts = _each(read_text, _each(_open, _each(split_raw, raws)))
+    results = _each(partial(_finish, context), texts)
     return [_unreadable(item) if isinstance(item, str) else item for item in results]
 
 
@@ -79,7 +87,7 @@ def _each(stage: Callable[[_In], _Out], items: Iterable[_In | str]) -> list[_Out
 
 
 def _unreadable(reason: str) -> Message:
-    return Message("", "", "", "", [], [], [], [], set(), reason)
+    return Message("", "", "", "", [], [], [], [], set(), error=reason)
 
 
 def split_raw(raw: bytes) -> tuple[Fields, bytes]:
@@ -116,7 +124,7 @@ def _open(split: tuple[Fields, bytes], unwrap: bool = True) -> _Opened:
     return _Opened(fields, headers, parts)
 
 
-def _finish(read: tuple[_Opened, Visible]) -> Message:
+def _finish(context: Context, read: tuple[_Opened, Visible]) -> Message:
     (fields, headers, parts), (text, links, images) = read
     signs, charset = parts.signs, parts.charset
     if charset is None and not (written := headers.get(b"subject", b"")).isascii():
@@ -136,5 +144,14 @@ def _finish(read: tuple[_Opened, Visible]) -> Message:
         targets = list(dict.fromkeys([target for target, _ in links]))
     subject_text, text = normalise(untagged, signs), normalise(text, signs)
     return Message(
-        subject, subject_text, text, sender, fields, targets, images, parts.attachments, signs
+        subject,
+        subject_text,
+        text,
+        sender,
+        fields,
+        targets,
+        images,
+        parts.attachments,
+        signs,
+        context,
     )

@@ -6,7 +6,7 @@ from typing import AnyStr, NamedTuple
 from spamfilter.mail.charsets import decode
 from spamfilter.mail.disguises import drop_padding
 from spamfilter.mail.limits import MAX_HTML_BYTES, MAX_HTML_TAGS, LimitError
-from spamfilter.mail.mime import TextPart
+from spamfilter.mail.mime.walk import TextPart
 
 _URL = re.compile(r"https?://[^\s<>\"')\]]+")
 _SHORTEST_ALTERNATIVE = 500
@@ -41,9 +41,9 @@ def read_texts(parts: list[TextPart], limit: int, signs: set[str]) -> Visible:
             raise LimitError(
                 f"its HTML has more than {MAX_HTML_TAGS:,} tags or {MAX_HTML_BYTES // 10**6} MB"
             )
-        from spamfilter.mail import html  # 30 ms that plain mail need not wait.
+        from spamfilter.mail.html.page import read_html  # 30 ms that plain mail need not wait.
 
-        page = html.read_html(decode(part.content, part.charset), tags)
+        page = read_html(decode(part.content, part.charset), tags)
         texts.append(_without_blanks(page.text, limit))
         links += page.links
         images += page.images

@@ -1,31 +1,32 @@
-"""The model file: safetensors arrays, with the settings as JSON in its metadata. No pickle."""
+"""The model file, and the reading of each format that was released."""
 
 import os
-import zlib
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import orjson
-from numpy.typing import NDArray
-from safetensors import SafetensorError, safe_open
-
+from spamfilter.array_file import KEY, Arrays, NewerFormatError, read_arrays, write_arrays
 from spamfilter.errors import ModelError
-from spamfilter.features.featurizer import FeatureSettings, Featurizer, Stems
+from spamfilter.features.featurizer import Featurizer, Stems
+from spamfilter.features.settings import FeatureSettings
 from spamfilter.model.model import Common, Model
 from spamfilter.model.network import Layer, Network
 from spamfilter.model.verdicts import Calibration, Thresholds
 
-FORMAT_VERSION = 1
-_KEY = "spamfilter"
+FORMAT_VERSION = 2
 
-Arrays = dict[str, NDArray[Any]]
+# Format 1 does not say what it reads, since every such model read these.
+_READ_BY_FORMAT_1 = {
+    "headers": "received return-path to cc reply-to sender message-id in-reply-to organization "
+    "content-type content-transfer-encoding content-disposition mime-version user-agent precedence "
+    "x-mailer x-priority x-msmail-priority x-mimeole importance list-id list-unsubscribe".split(),
+    "signs": "broken-base64 form hidden-text images-without-text invisible-characters "
+    "link-host-encoded link-names-other-domain link-to-number link-with-user-name "
+    "look-alike-letters much-hidden-text name-shows-other-address reply-to-differs stray-marks "
+    "styled-letters subject-in-capitals wrong-boundary".split(),
+}
 
 
 def save_model(model: Model, path: Path) -> None:
-    """Write the model, so that a reader sees either the whole old file or the whole new one."""
-    from safetensors.numpy import save
-
     network, stems = model.network, model.featurizer.stems
     arrays: Arrays = {"buckets": network.buckets, "scales": network.scales}
     arrays |= {"common.buckets": model.common.buckets, "common.shares": model.common.shares}
@@ -35,7 +36,6 @@ def save_model(model: Model, path: Path) -> None:
         arrays["embedding"] = network.embedding
     if stems is not None:
         arrays |= {"stems.words": stems.words, "stems.stems": stems.stems}
-    arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     settings = {
         "features": model.featurizer.settings._asdict(),
         "layers": len(network.layers),
@@ -46,32 +46,32 @@ def save_model(model: Model, path: Path) -> None:
         "thresholds": model.thresholds._asdict(),
         "card": model.card,
     }
-    model.checksum = _checksum(settings, arrays)
-    header = {"format": FORMAT_VERSION, "checksum": model.checksum, "settings": settings}
-    _replace(path, save(arrays, {_KEY: orjson.dumps(header).decode()}))
+    try:
+        path.resolve().parent.mkdir(parents=True, exist_ok=True)
+        model.checksum = write_arrays(path, settings, arrays, FORMAT_VERSION)
+    except OSError as error:
+        raise ModelError(f"Cannot write the model to {path}: {error.strerror}.") from error
 
 
 def load_model(path: Path) -> Model:
     if not path.is_file():
         raise ModelError(f"There is no model file at {path}. Check the path, or train one.")
-    damaged = f"{path} is damaged or is not a spamfilter model. Restore it, or train again."
     try:
-        path.open("rb").close()  # safetensors reports any failure to open as "not found".
-        with safe_open(path, framework="np") as file:
-            header = orjson.loads((file.metadata() or {})[_KEY])
-            if header["format"] > FORMAT_VERSION:
-                raise ModelError(
-                    f"{path} has model format {header['format']}, and this release reads up "
-                    f"to {FORMAT_VERSION}. Upgrade spamfilter to use it."
-                )
-            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        if header["checksum"] != _checksum(header["settings"], arrays):
-            raise ModelError(damaged)
-        return _assemble(header["settings"], arrays, header["checksum"])
+        file = read_arrays(path, FORMAT_VERSION)
+        if file.format == 1:
+            file.settings["features"] |= _READ_BY_FORMAT_1
+        return _assemble(file.settings, file.arrays, file.checksum)
+    except NewerFormatError as error:
+        raise ModelError(
+            f"{path} has model format {error}, and this release reads up to {FORMAT_VERSION}. "
+            "Upgrade spamfilter to use it."
+        ) from None
     except OSError as error:
         raise ModelError(f"Cannot read the model {path}: {error.strerror or error}.") from error
-    except (SafetensorError, LookupError, TypeError, ValueError) as error:
-        raise ModelError(damaged) from error
+    except (LookupError, TypeError, ValueError) as error:
+        raise ModelError(
+            f"{path} is damaged or is not a spamfilter model. Restore it, or train again."
+        ) from error
 
 
 def check_replaceable(path: Path) -> None:
@@ -84,20 +84,23 @@ def check_replaceable(path: Path) -> None:
     if path.is_file() and path.suffix != ".model":
         with path.open("rb") as file:
             start = file.read(100)
-        if start and _KEY.encode() + b'":' not in start:
+        if start and KEY.encode() + b'":' not in start:
             raise ModelError(
                 f"{path} exists and is not a model. Remove it, or give another --model."
             )
 
 
 def _assemble(settings: dict[str, Any], arrays: Arrays, checksum: str) -> Model:
+    features: dict[str, Any] = {
+        k: tuple(v) if isinstance(v, list) else v for k, v in settings["features"].items()
+    }
     stems = Stems(arrays["stems.words"], arrays["stems.stems"]) if "stems.words" in arrays else None
     layers = [Layer(arrays[f"kernel.{n}"], arrays[f"bias.{n}"]) for n in range(settings["layers"])]
     network = Network(
         arrays["buckets"], arrays["scales"], layers, settings["activation"], arrays.get("embedding")
     )
     return Model(
-        Featurizer(FeatureSettings(**settings["features"]), stems),
+        Featurizer(FeatureSettings(**features), stems),
         network,
         Common(arrays["common.buckets"], arrays["common.shares"]),
         settings["classes"],
@@ -107,28 +110,3 @@ def _assemble(settings: dict[str, Any], arrays: Arrays, checksum: str) -> Model:
         settings["card"],
         checksum,
     )
-
-
-def _checksum(settings: dict[str, Any], arrays: Arrays) -> str:
-    checksum = zlib.crc32(orjson.dumps(settings))
-    for name in sorted(arrays):
-        checksum = zlib.crc32(arrays[name].data, zlib.crc32(name.encode(), checksum))
-    return f"{checksum:08x}"
-
-
-def _replace(path: Path, content: bytes) -> None:
-    path = path.resolve()
-    temporary = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with temporary.open("xb") as file:
-            if path.exists():
-                temporary.chmod(path.stat().st_mode)
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        temporary.replace(path)
-    except OSError as error:
-        raise ModelError(f"Cannot write the model to {path}: {error.strerror}.") from error
-    finally:
-        temporary.unlink(missing_ok=True)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from spamfilter.reports.axes import Axis, linear_axis, log_axis
 
 if TYPE_CHECKING:
-    from spamfilter.training.analysis import Diagnosis, Point
+    from spamfilter.training.diagnosis.analysis import Diagnosis, Point
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from spamfilter.reports.curves import curves
 from spamfilter.reports.safety import printable
 
 if TYPE_CHECKING:
-    from spamfilter.training.analysis import Diagnosis
+    from spamfilter.training.diagnosis.analysis import Diagnosis
 
 
 def render_page(result: "Diagnosis") -> str:

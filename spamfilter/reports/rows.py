@@ -1,39 +1,22 @@
 """One row for each message: a table, JSON Lines or CSV."""
 
 import io
-from collections import Counter
 from collections.abc import Iterable
 from operator import methodcaller
 from typing import Any, Literal
 
 import orjson
 
-from spamfilter.filter import Classification, SpamFilter
+from spamfilter.filter import Classification
 from spamfilter.model.explanation import Explanation
 from spamfilter.model.model import Model
 from spamfilter.reports.safety import printable, spreadsheet_text
-from spamfilter.sources import Part, StoredMessage
 
 Format = Literal["table", "jsonl", "csv"]
 Row = tuple[str, Classification]
 
 _SUBJECT_WIDTH = 60
 _AS_DICT = methodcaller("_asdict")  # orjson knows dataclasses, but not named tuples.
-
-
-def judge(spam_filter: SpamFilter, messages: list[StoredMessage]) -> list[Row]:
-    results = spam_filter.classify_many([message.raw for message in messages])
-    return [
-        (message.source, Classification.unreadable(message.error) if message.error else result)
-        for message, result in zip(messages, results, strict=True)
-    ]
-
-
-def render_part(spam_filter: SpamFilter, form: Format, part: Part) -> tuple[bytes, Counter[str]]:
-    """A worker's whole job, so that the parent has only to write. Also counts the verdicts."""
-    rows = judge(spam_filter, part.read())
-    counts = Counter([result.verdict or result.label or "" for _, result in rows])
-    return render(form, rows, spam_filter.model), counts
 
 
 def json_line(fields: object) -> bytes:

@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from spamfilter.evaluation.metrics import ClassErrors, Performance, Rate, SpamErrors
-    from spamfilter.training.analysis import Diagnosis, Mistake
-    from spamfilter.training.checks import DataWarning
-    from spamfilter.training.final import TrainingResult
-    from spamfilter.training.loop import Round
-    from spamfilter.training.study import Parts, Suspect
+    from spamfilter.training.data.checks import DataWarning
+    from spamfilter.training.diagnosis.analysis import Diagnosis
+    from spamfilter.training.diagnosis.mistakes import Mistake
+    from spamfilter.training.refit import TrainingResult
+    from spamfilter.training.selection.loop import Round
+    from spamfilter.training.selection.study import Parts, Suspect
 
 MEANINGS = {
     "good": "J_train is near the baseline or below it, and J_cv is near J_train.",

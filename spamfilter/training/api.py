@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING
 from spamfilter import home
 from spamfilter.errors import TrainingError
 from spamfilter.labelled import Labelled, Source
-from spamfilter.learning.status import FEWEST_CORRECTIONS_ALONE
-from spamfilter.learning.store import Store
 from spamfilter.model.file import check_replaceable, load_model, save_model
+from spamfilter.profile.profile import Profile
+from spamfilter.profile.status import FEWEST_CORRECTIONS_ALONE
 from spamfilter.sources import Skipped, StoredMessage
 from spamfilter.sources.parts import Carried, pack
-from spamfilter.training.dataset import load_dataset
+from spamfilter.training.data.dataset import load_dataset
 from spamfilter.training.options import TrainingOptions
 
 if TYPE_CHECKING:
-    from spamfilter.training.analysis import Diagnosis
-    from spamfilter.training.final import TrainingResult
-    from spamfilter.training.study import Progress, Study
+    from spamfilter.training.diagnosis.analysis import Diagnosis
+    from spamfilter.training.refit import TrainingResult
+    from spamfilter.training.selection.study import Progress, Study
 
 Sources = Source | Iterable[Source]
 
@@ -43,25 +43,28 @@ def train(
     `sources` carry their own labels, and `messages` are labelled mail held in memory. With no
     mail at all, the model's last training is repeated. `model` defaults to the user's own.
     """
-    path = home.own_model() if model is None else Path(model)
+    profile = Profile(home.folder(), None if model is None else Path(model))
+    path = profile.model_path
     check_replaceable(path)
-    store = Store(path)
-    corrections = store.messages()
+    corrections = [
+        StoredMessage(f"correction {lesson.id}", lesson.raw, lesson.label)
+        for lesson in profile.lessons()
+    ]
     labelled = _labelled(sources, spam, ham, labels)
     options = options or TrainingOptions()
     if not labelled.sources and messages is None:
         labelled, options = _last_training(path, options, corrections)
     study = _study(labelled, messages, corrections, options, jobs, scheduler, progress)
 
-    from spamfilter.training.final import finish
+    from spamfilter.training.refit import finish
 
     progress("Refitting on all the mail.")
     card = labelled.absolute()._asdict() | {"from_memory": messages is not None}
     trained, result = finish(study, str(path), card)
     if model is None:
-        home.create()
+        home.create(profile.folder)
     save_model(trained, path)
-    store.refresh(trained)
+    profile.refresh(trained)
     return result
 
 
@@ -81,7 +84,7 @@ def diagnose(
         raise TrainingError("There is no mail to diagnose. Give --spam and --ham sources.")
     study = _study(labelled, None, [], options or TrainingOptions(), jobs, None, progress)
 
-    from spamfilter.training.analysis import analyse
+    from spamfilter.training.diagnosis.analysis import analyse
 
     return analyse(study, progress)
 
@@ -103,9 +106,9 @@ def _study(
         progress(line)
 
     # TensorFlow loads only now: bad input has been refused, and the workers have been forked.
-    from spamfilter.training.study import Study
+    from spamfilter.training.selection.study import run_study
 
-    return Study(dataset, options, progress)
+    return run_study(dataset, options, progress)
 
 
 def _labelled(

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from spamfilter.errors import TrainingError
 from spamfilter.evaluation.diagnosis import DEFAULT_BASELINE_ERROR
-from spamfilter.features.featurizer import FeatureSettings
+from spamfilter.features.settings import FeatureSettings
 from spamfilter.model.network import Activation
 from spamfilter.training.recipe import DEFAULT_HIDDEN, Recipe
 

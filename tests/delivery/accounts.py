@@ -6,12 +6,12 @@ import threading
 from contextlib import contextmanager, suppress
 from functools import partial
 
-from spamfilter import SpamFilter
+from spamfilter import SpamFilter, home
 from spamfilter.delivery.imap.account import open_account
 from spamfilter.delivery.imap.connection import Login
 from spamfilter.delivery.imap.job import Job
 from spamfilter.delivery.imap.state import open_state, state_path
-from spamfilter.learning.store import Store
+from spamfilter.profile.profile import Profile
 from tests.delivery.helpers import crlf
 from tests.delivery.servers import LOOPBACK, PASSWORD
 from tests.support import run
@@ -60,7 +60,7 @@ class Mailbox:
         assert self.client.select_folder("INBOX")[b"UIDVALIDITY"] != before
 
     def lessons(self):
-        taught = Store(self.model).messages()
+        taught = Profile(home.folder(), self.model).lessons()
         return [(message.label, message.raw.replace(b"\r\n", b"\n")) for message in taught]
 
     def arguments(self, *options, port=None):

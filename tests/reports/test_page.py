@@ -8,9 +8,9 @@ from spamfilter.model.explanation import Clue
 from spamfilter.reports import text
 from spamfilter.reports.charts import roc_chart
 from spamfilter.reports.page import render_page
-from spamfilter.training.analysis import Mistake
-from spamfilter.training.checks import DataWarning
-from spamfilter.training.study import Suspect
+from spamfilter.training.data.checks import DataWarning
+from spamfilter.training.diagnosis.mistakes import Mistake
+from spamfilter.training.selection.study import Suspect
 from tests.reports.hostile import SUBJECTS
 from tests.reports.shown import Shown
 

@@ -56,8 +56,8 @@ class Mark(NamedTuple):
 
 
 class Account:
-    def __init__(self, client: IMAPClient, junk: str | None, trash: str | None) -> None:
-        self._client, self._named_trash = client, trash
+    def __init__(self, client: IMAPClient, user: str, junk: str | None, trash: str | None) -> None:
+        self._client, self.user, self._named_trash = client, user, trash
         self._validities: dict[str, int] = {}
         folders = list(self._folders())
         flagged = [name for name, flags, _ in folders if rb"\junk" in flags]
@@ -181,7 +181,7 @@ class Account:
 @contextmanager
 def open_account(login: Login, junk: str | None, trash: str | None) -> Iterator[Account]:
     with connect(login) as client:
-        yield Account(client, junk, trash)
+        yield Account(client, login.user, junk, trash)
 
 
 def message_key(header: bytes) -> bytes:

@@ -16,8 +16,9 @@ from spamfilter.delivery.imap.account import INBOX, Account, Mark, Summary
 from spamfilter.delivery.imap.state import Copy, Record, Role, State
 from spamfilter.delivery.judgement import Judgement, judge
 from spamfilter.filter import SpamFilter
-from spamfilter.learning.store import Label
+from spamfilter.mail.context import Context
 from spamfilter.mail.message import read_message
+from spamfilter.profile.lessons import Label
 
 Action = Literal["move", "leave", "learn spam", "learn ham"]
 
@@ -138,7 +139,7 @@ class Sorter:
     def _teach(self, folder: str, messages: Iterable[Summary], label: Label) -> None:
         for batch in self.account.bodies(folder, list(messages)):
             if not self.dry_run:
-                self.spam_filter.learn([raw for _, raw in batch], label)
+                self.spam_filter.learn([raw for _, raw in batch], label, Context(self.account.user))
             for message, raw in batch:
                 is_spam = label == "spam"
                 self.state.settle(message.key, Record("junk" if is_spam else "inbox", "user"))

@@ -72,7 +72,7 @@ def state_path(host: str, user: str) -> Path:
 @contextmanager
 def open_state(path: Path) -> Iterator["State"]:
     """Keep other runs out until the block ends."""
-    home.create()
+    home.create(path.parent)
     try:
         path.touch(0o600)
         with closing(sqlite3.connect(path, timeout=1)) as database:

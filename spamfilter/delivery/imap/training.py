@@ -14,14 +14,14 @@ from spamfilter.sources import StoredMessage
 from spamfilter.training.api import train
 
 if TYPE_CHECKING:
-    from spamfilter.training.final import TrainingResult
-    from spamfilter.training.study import Progress
+    from spamfilter.training.refit import TrainingResult
+    from spamfilter.training.selection.study import Progress
 
 _TRAINED_MODEL = "checksum of the trained model"
 
 
 def check_is_ours_to_replace(model: Path | None, state: State) -> None:
-    path = model or home.own_model()
+    path = model or home.own_model(home.folder())
     if path.exists() and load_model(path).checksum != state.fact(_TRAINED_MODEL):
         raise TrainingError(
             f"{path} was not trained on this account. Give --replace-model to overwrite it, or "

@@ -1,4 +1,4 @@
-"""Accept connections, hold each to its limits, and hand its request to a worker."""
+"""Accept connections, hold each to its limits, and hand its request to the service."""
 
 import asyncio
 import ctypes
@@ -14,10 +14,9 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from spamfilter.delivery.spamd import protocol
-from spamfilter.delivery.spamd.current import CurrentFilter
+from spamfilter.delivery.service.service import Service
+from spamfilter.delivery.spamd import protocol, verbs
 from spamfilter.delivery.spamd.protocol import Reply, Request, RequestError
-from spamfilter.delivery.spamd.workers import Workers
 from spamfilter.errors import SpamFilterError
 from spamfilter.reports.safety import printable
 
@@ -43,16 +42,13 @@ def serve(address: Address, model: Path | None, settings: Settings) -> None:
     """Answer requests until SIGTERM or SIGINT, and then finish those in hand."""
     sys.setswitchinterval(0.0005)  # A thread that loads a model must yield to the event loop.
     _keep_large_blocks_off_the_heap()
-    asyncio.run(_Server(CurrentFilter(model), settings).run(address))
+    service = Service(model, settings.workers, settings.timeout)
+    asyncio.run(_Server(service, settings).run(address))
 
 
 class _Server:
-    def __init__(self, current: CurrentFilter, settings: Settings) -> None:
-        self._settings = settings
-        self._scorers = Workers(
-            settings.workers, current.promptly, settings.max_size, settings.timeout
-        )
-        self._learner = Workers(1, current.at_rest, settings.max_size, None)
+    def __init__(self, service: Service, settings: Settings) -> None:
+        self._service, self._settings = service, settings
         self._connections: set[asyncio.Task[None]] = set()
         self._waiting_since: dict[asyncio.Timeout, float] = {}
 
@@ -71,8 +67,7 @@ class _Server:
         await asyncio.sleep(0.05)  # Connections accepted just now have yet to reach `_accept`.
         while self._connections:
             await asyncio.wait(self._connections)
-        self._scorers.stop()
-        self._learner.stop()
+        self._service.stop()
 
     async def _listen(self, address: Address) -> asyncio.Server:
         try:
@@ -165,9 +160,7 @@ class _Server:
                 return Reply(b"", "")
             case "TELL" if not self._settings.allow_tell:
                 raise RequestError(protocol.UNAVAILABLE, "TELL needs serve --allow-tell")
-            case "TELL":
-                return await self._learner.answer(request)
-        return await self._scorers.answer(request)
+        return await verbs.answer(self._service, request, self._settings.max_size)
 
 
 def _log_request(request: Request | None, reply: Reply, started: float) -> None:

@@ -1,33 +1,38 @@
-"""What each verb does with a message. This runs in a worker process."""
+"""What each verb asks of the service, and how the answer is worded."""
 
-from spamfilter.delivery.judgement import REQUIRED_POINTS, Judgement, judge
+import asyncio
+
+from spamfilter.delivery.judgement import REQUIRED_POINTS, Judgement
+from spamfilter.delivery.service.service import Service
+from spamfilter.delivery.service.workers import WorkerError
 from spamfilter.delivery.spamd import protocol
 from spamfilter.delivery.spamd.protocol import Reply, Request, RequestError, success
 from spamfilter.delivery.splice import header_block, without_verdicts
-from spamfilter.errors import SpamFilterError
-from spamfilter.filter import SpamFilter
-from spamfilter.learning.store import Outcome
+from spamfilter.mail.context import Context
+from spamfilter.profile.lessons import Outcome
 from spamfilter.reports.rows import explanation_lines
 
 # Exim speaks an earlier version, and cannot read a reply that has a length.
 _VERSION_WITH_LENGTHS = 1.3
+_MOST_BYTES_IN_THE_LOOP = 200_000  # Unpacking more could hold up the other connections.
 
 
-def answer(spam_filter: SpamFilter, request: Request, max_size: int) -> Reply:
+async def answer(service: Service, request: Request, max_size: int) -> Reply:
+    def unpack() -> bytes:
+        return without_verdicts(protocol.message_of(request, max_size))
+
+    is_quick = len(request.payload) < _MOST_BYTES_IN_THE_LOOP and "compress" not in request.headers
+    raw = unpack() if is_quick else await asyncio.to_thread(unpack)
+    verb = _tell if request.verb == "TELL" else _score
     try:
-        raw = without_verdicts(protocol.message_of(request, max_size))
-        return (_tell if request.verb == "TELL" else _score)(spam_filter, request, raw)
-    except RequestError as error:
-        return error.reply
-    except Exception as error:
-        # The text of any other exception might quote the message.
-        cause = str(error) if isinstance(error, SpamFilterError) else type(error).__name__
-        reply = RequestError(protocol.SOFTWARE, "The filter failed; see its log").reply
-        return reply._replace(summary=f"error {protocol.SOFTWARE}: {cause}")
+        return await verb(service, request, raw, Context(request.headers.get("user")))
+    except WorkerError as error:
+        reply = RequestError(protocol.SOFTWARE, str(error)).reply
+        return reply._replace(summary=f"error {protocol.SOFTWARE}: {error.cause}")
 
 
-def _score(spam_filter: SpamFilter, request: Request, raw: bytes) -> Reply:
-    (judgement,) = judge(spam_filter, [raw])
+async def _score(service: Service, request: Request, raw: bytes, context: Context) -> Reply:
+    judgement = await service.judge(raw, context, explain=request.verb.startswith("REPORT"))
     is_modern = request.version >= _VERSION_WITH_LENGTHS
     match request.verb:
         case "PROCESS":
@@ -37,9 +42,9 @@ def _score(spam_filter: SpamFilter, request: Request, raw: bytes) -> Reply:
         case "SYMBOLS":
             body = judgement.tests.encode() + (b"" if is_modern else b"\r\n")
         case "REPORT":
-            body = _report(spam_filter, judgement, raw)
+            body = _report(judgement)
         case "REPORT_IFSPAM" if judgement.is_spam:
-            body = _report(spam_filter, judgement, raw)
+            body = _report(judgement)
         case _:
             body = b""
     headers = [f"Spam: {judgement.is_spam} ; {judgement.points:.1f} / {REQUIRED_POINTS}"]
@@ -48,18 +53,18 @@ def _score(spam_filter: SpamFilter, request: Request, raw: bytes) -> Reply:
     return Reply(success(headers, body), f"{judgement.verdict} {judgement.points:.1f}")
 
 
-def _report(spam_filter: SpamFilter, judgement: Judgement, raw: bytes) -> bytes:
+def _report(judgement: Judgement) -> bytes:
     lines = [
         f"spamfilter: {judgement.verdict}, {judgement.points:.1f} points, "
         f"{REQUIRED_POINTS} required ({judgement.tests})"
     ]
-    if judgement.reason != "unreadable":
-        lines += explanation_lines(spam_filter.explain(raw))
+    if judgement.explanation:
+        lines += explanation_lines(judgement.explanation)
     # Exim puts the report in a header, where only ASCII is safe.
     return "".join(f"{line}\n" for line in lines).encode("ascii", "backslashreplace")
 
 
-def _tell(spam_filter: SpamFilter, request: Request, raw: bytes) -> Reply:
+async def _tell(service: Service, request: Request, raw: bytes, context: Context) -> Reply:
     learns, forgets = (
         "local" in request.headers.get(name, "").lower().replace(",", " ").split()
         for name in ("set", "remove")
@@ -68,11 +73,11 @@ def _tell(spam_filter: SpamFilter, request: Request, raw: bytes) -> Reply:
     if learns == forgets:
         raise RequestError(protocol.USAGE, "TELL needs either Set: local or Remove: local")
     if forgets:
-        (outcome,) = spam_filter.forget([raw])
+        outcome = await service.teach(raw, None, context)
         did = ["DidRemove: local"] if outcome is Outcome.FORGOTTEN else []
         return Reply(success(did), outcome)
     if label not in ("spam", "ham"):
         raise RequestError(protocol.USAGE, "Message-class must be spam or ham")
-    (outcome,) = spam_filter.learn([raw], "spam" if label == "spam" else "ham")
+    outcome = await service.teach(raw, "spam" if label == "spam" else "ham", context)
     did = [] if outcome is Outcome.ALREADY_LEARNED else ["DidSet: local"]
     return Reply(success(did), f"{outcome} {label}")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import turbohtml
 
-from spamfilter.mail.visibility import remove_hidden
+from spamfilter.mail.html.visibility import remove_hidden
 
 _NEVER_SHOWN = "style,script,title,template,noframes,noembed,iframe,datalist,xml"
 _INLINE = (

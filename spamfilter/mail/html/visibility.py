@@ -2,7 +2,7 @@
 
 from turbohtml import Document, Element, Node, SelectorSyntaxError, Text
 
-from spamfilter.mail import css
+from spamfilter.mail.html import css
 from spamfilter.mail.limits import MAX_STYLE_WORK, LimitError
 
 _STYLED_BY_ATTRIBUTE = "[hidden],[bgcolor],[background],font[color],body[text]"

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from spamfilter.evaluation.calibration import ham_needed_to_promise
 from spamfilter.features.groups import GROUPS, from_origins, group_numbers, of_kind
-from spamfilter.training.dataset import Dataset
-from spamfilter.training.matrix import Rows
+from spamfilter.training.data.dataset import Dataset
+from spamfilter.training.data.matrix import Rows
 
 _LOPSIDED = 10
 _FEWEST_FOR_AN_ARTEFACT = 20
@@ -38,6 +39,18 @@ def check_labels(dataset: Dataset) -> list[DataWarning]:
         )
         warnings.append(DataWarning("conflicting_labels", text))
     return warnings
+
+
+def check_budget(dataset: Dataset, budget: float | None) -> list[DataWarning]:
+    ham = int((~np.isin(dataset.classes, dataset.spam_classes)[dataset.labels]).sum())
+    if not budget or ham >= ham_needed_to_promise(budget):
+        return []
+    text = (
+        f"There is too little ham to promise {100 * budget:g}% false positives: that takes "
+        f"{ham_needed_to_promise(budget):,} messages, and there are {ham:,}. The spam "
+        "threshold is set above all of them."
+    )
+    return [DataWarning("too_little_ham", text)]
 
 
 def check_artefacts(dataset: Dataset, rows: Rows) -> tuple[list[DataWarning], tuple[str, ...]]:

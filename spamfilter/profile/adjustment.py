@@ -16,10 +16,8 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from spamfilter.features.document import TEXT_LIMIT, to_document
 from spamfilter.features.featurizer import BATCH_SIZE, Vectors
 from spamfilter.features.groups import GROUPS, group_numbers
-from spamfilter.mail.message import read_messages
 from spamfilter.model.model import Model
 from spamfilter.model.network import Floats
 from spamfilter.model.verdicts import Doubles, Thresholds, spam_scores
@@ -79,8 +77,7 @@ class Adjustment:
         self._state = self._state.copy()
         model, lessons = self._model, iter(lessons)
         while batch := list(islice(lessons, BATCH_SIZE)):
-            messages = read_messages([raw for raw, _ in batch], TEXT_LIMIT)
-            vectors = model.featurizer.transform(list(map(to_document, messages)))
+            messages, _, vectors = model.featurizer.read([raw for raw, _ in batch])
             scores = spam_scores(model.log_probabilities(vectors), model.is_spam).tolist()
             rows = np.split(vectors.buckets, vectors.offsets[1:-1])
             for (_, label), message, buckets, score in zip(

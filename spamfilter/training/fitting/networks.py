@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from spamfilter.features.featurizer import SEQUENCE_WORDS
 from spamfilter.model.network import Floats, Layer, Network
-from spamfilter.training.backend import keras, tf
+from spamfilter.training.fitting.backend import keras, tf
 from spamfilter.training.recipe import Recipe
 
 _EMBEDDING_SIZE = 16

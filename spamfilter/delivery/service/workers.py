@@ -11,14 +11,22 @@ import pickle
 import signal
 import socket
 from collections.abc import Awaitable, Callable
-from typing import NoReturn
+from typing import Any, NoReturn, TypeVar
 
-from spamfilter.delivery.spamd import protocol
-from spamfilter.delivery.spamd.protocol import Reply, Request, RequestError
-from spamfilter.delivery.spamd.verbs import answer
+from spamfilter.errors import SpamFilterError
 from spamfilter.filter import SpamFilter
 
+Result = TypeVar("Result")
+
 _LENGTH_BYTES = 8
+
+
+class WorkerError(Exception):
+    """Its text is fit for a client. `cause` is for the log, and holds nothing from the message."""
+
+    def __init__(self, text: str, cause: str | None = None) -> None:
+        super().__init__(text)
+        self.cause = cause or text
 
 
 class Workers:
@@ -26,28 +34,30 @@ class Workers:
         self,
         count: int,
         current_filter: Callable[[], Awaitable[SpamFilter]],
-        max_size: int,
         time_limit: float | None,
     ) -> None:
         self._places = asyncio.Semaphore(count)
         self._idle: list[_Worker] = []
-        self._current_filter, self._max_size = current_filter, max_size
+        self._current_filter = current_filter
         self._time_limit = time_limit
 
-    async def answer(self, request: Request) -> Reply:
+    async def run(self, job: Callable[[SpamFilter], Result]) -> Result:
+        """`job` is pickled, and so is its result."""
         async with self._places:
             worker = None
             try:
                 worker = self._take(await self._current_filter())
                 async with asyncio.timeout(self._time_limit):
-                    reply = await worker.ask(request)
+                    reply: Result | WorkerError = await worker.ask(job)
             except (OSError, EOFError) as error:
                 if worker:
                     worker.stop()
                 what = "ran out of time" if isinstance(error, TimeoutError) else "failed"
-                raise RequestError(protocol.SOFTWARE, f"The worker {what}") from error
+                raise WorkerError(f"The worker {what}") from error
             self._idle.append(worker)
-            return reply
+        if isinstance(reply, WorkerError):
+            raise reply
+        return reply
 
     def stop(self) -> None:
         while self._idle:
@@ -58,24 +68,23 @@ class Workers:
             if worker.spam_filter is not spam_filter or worker.has_died():
                 self._idle.remove(worker)
                 worker.stop()
-        return self._idle.pop() if self._idle else _Worker(spam_filter, self._max_size)
+        return self._idle.pop() if self._idle else _Worker(spam_filter)
 
 
 class _Worker:
-    def __init__(self, spam_filter: SpamFilter, max_size: int) -> None:
+    def __init__(self, spam_filter: SpamFilter) -> None:
         self.spam_filter = spam_filter
         self._socket, theirs = socket.socketpair()
         with theirs:
             self._pid = os.fork()
             if not self._pid:
-                _work(theirs, spam_filter, max_size)
+                _work(theirs, spam_filter)
         self._socket.setblocking(False)
 
-    async def ask(self, request: Request) -> Reply:
-        await asyncio.get_running_loop().sock_sendall(self._socket, pickle.dumps(request))
+    async def ask(self, job: Callable[[SpamFilter], Any]) -> Any:
+        await asyncio.get_running_loop().sock_sendall(self._socket, pickle.dumps(job))
         length = int.from_bytes(await self._receive(_LENGTH_BYTES))
-        reply: Reply = pickle.loads(await self._receive(length))
-        return reply
+        return pickle.loads(await self._receive(length))
 
     def has_died(self) -> bool:
         try:
@@ -98,7 +107,7 @@ class _Worker:
         return data
 
 
-def _work(channel: socket.socket, spam_filter: SpamFilter, max_size: int) -> NoReturn:
+def _work(channel: socket.socket, spam_filter: SpamFilter) -> NoReturn:
     """Answer requests until the server goes away."""
     try:
         gc.freeze()  # Collecting the server's objects would close descriptors that we reuse.
@@ -110,7 +119,16 @@ def _work(channel: socket.socket, spam_filter: SpamFilter, max_size: int) -> NoR
         os.closerange(channel.fileno() + 1, os.sysconf("SC_OPEN_MAX"))
         requests = channel.makefile("rb")
         while True:
-            reply = pickle.dumps(answer(spam_filter, pickle.load(requests), max_size))
+            reply = pickle.dumps(_attempt(pickle.load(requests), spam_filter))
             channel.sendall(len(reply).to_bytes(_LENGTH_BYTES) + reply)
     finally:
         os._exit(0)
+
+
+def _attempt(job: Callable[[SpamFilter], Any], spam_filter: SpamFilter) -> Any:
+    try:
+        return job(spam_filter)
+    except Exception as error:
+        # The text of any other exception might quote the message.
+        cause = str(error) if isinstance(error, SpamFilterError) else type(error).__name__
+        return WorkerError("The filter failed; see its log", cause)

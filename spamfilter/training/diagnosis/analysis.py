@@ -1,27 +1,22 @@
-"""Curves, advice and error analysis for a study. Its test part plays no role in them."""
+"""Curves and advice for a study. Its test part plays no role in them."""
 
-from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from spamfilter.evaluation import diagnosis as rules
 from spamfilter.evaluation.diagnosis import Action, Advice, Finding
 from spamfilter.evaluation.metrics import Performance, Rate, reliability, roc_points
-from spamfilter.model.explanation import Clue, explain
-from spamfilter.model.model import Model
-from spamfilter.training.checks import DataWarning
-from spamfilter.training.loop import Round, take
+from spamfilter.model.explanation import Clue
+from spamfilter.training.data.checks import DataWarning
+from spamfilter.training.diagnosis.mistakes import Mistake, strongest_words, worst_mistakes
 from spamfilter.training.recipe import DEFAULT_HIDDEN, Recipe
-from spamfilter.training.study import Parts, Progress, Study, Suspect
-from spamfilter.training.trials import Trial
+from spamfilter.training.selection.loop import Round, take
+from spamfilter.training.selection.study import Parts, Progress, Study, Suspect
+from spamfilter.training.selection.trials import Trial
 
 _SHARES = (0.125, 0.25, 0.5, 1.0)
 _LAMBDAS = (1e-4, 1e-3, 1e-2, 1e-1, 1.0, 10.0)
-_ERRORS_SHOWN = 10
-_WORDS_SHOWN = 15
-_MESSAGES_FOR_WORDS = 400
 
 Point = dict[str, float]
 
@@ -31,16 +26,6 @@ class Comparison:
     tried: str
     j_train: float
     j_cv: float
-
-
-@dataclass(frozen=True)
-class Mistake:
-    source: str
-    subject: str
-    label: str
-    likeliest: str
-    score: float | None
-    words: list[Clue]
 
 
 @dataclass(frozen=True)
@@ -90,8 +75,7 @@ def analyse(study: Study, progress: Progress) -> Diagnosis:
     mislabelled = study.mislabelled()
     advice = rules.advise(finding, best.j_cv, tried, bool(mislabelled))
 
-    decision = study.calibration, study.thresholds
-    models = [study.model(fold.network, decision, {}) for fold in study.folds]
+    models = [study.model(fold.network, study.decision, {}) for fold in study.folds]
     has_spam = 0 < study.is_spam(seen).sum() < len(seen)
     probabilities = np.exp(study.log_probabilities(seen))
     if has_spam:
@@ -124,8 +108,8 @@ def analyse(study: Study, progress: Progress) -> Diagnosis:
         performance=study.performance(seen),
         roc=roc_points(study.is_spam(seen), study.scores(seen)) if has_spam else [],
         calibration=reliability(happened, stated),
-        strongest_words=_strongest_words(study, models[0]),
-        **_mistakes(study, models),
+        strongest_words=strongest_words(study, models[0]),
+        **worst_mistakes(study, models),
         mislabelled=mislabelled,
         warnings=study.warnings,
     )
@@ -166,62 +150,3 @@ def _tried(
             }
             tried[action] = study.trials.run(other).j_cv, options.get(action, f"--l2 {other.l2:g}")
     return tried
-
-
-def _mistakes(study: Study, models: list[Model]) -> dict[str, list[Mistake]]:
-    """The worst errors, each explained by the fold's model that made it."""
-    dataset, rows = study.dataset, study.seen
-    model_of = {
-        row: model
-        for fold, model in zip(study.folds, models, strict=True)
-        for row in fold.held_out.tolist()
-    }
-    log_probabilities = study.log_probabilities(rows)
-    likeliest = log_probabilities.argmax(axis=1)
-    scores = study.scores(rows) if dataset.spam_classes else None
-
-    def describe(at: int) -> Mistake:
-        example = dataset.examples[rows[at]]
-        words = explain(model_of[rows[at]], example.document, 6).words
-        score = None if scores is None else float(scores[at])
-        guess = dataset.classes[likeliest[at]]
-        return Mistake(example.source, example.subject, example.label, guess, score, words)
-
-    def worst(is_wrong: NDArray[np.bool_], badness: NDArray[np.float64]) -> list[Mistake]:
-        order = np.argsort(-badness, kind="stable")
-        return [describe(at) for at in order[is_wrong[order]][:_ERRORS_SHOWN]]
-
-    mistakes: dict[str, list[Mistake]] = {"false_positives": [], "misses": [], "misfiled": []}
-    if scores is not None:
-        mistakes["false_positives"] = worst(~study.is_spam(rows) & (scores > 0), scores)
-        mistakes["misses"] = worst(study.is_spam(rows) & (scores < 0), -scores)
-    if scores is None or len(dataset.classes) > 2:
-        labels = dataset.labels[rows]
-        surprise = -log_probabilities[np.arange(len(rows)), labels]
-        mistakes["misfiled"] = worst(likeliest != labels, surprise)
-    return mistakes
-
-
-def _strongest_words(study: Study, model: Model) -> dict[str, list[Clue]]:
-    """Words by their mean effect on the messages of a side. That suits any network."""
-    dataset = study.dataset
-    random = np.random.default_rng(study.options.seed)
-    totals: dict[str, Counter[tuple[str, str]]] = {}
-    messages: Counter[str] = Counter()
-    for row in random.permutation(study.seen)[:_MESSAGES_FOR_WORDS]:
-        example = dataset.examples[row]
-        side = example.label
-        if dataset.spam_classes:
-            side = "spam" if example.label in dataset.spam_classes else "ham"
-        messages[side] += 1
-        for origin, text, weight in explain(model, example.document, 40).words:
-            if origin in ("subject", "body") and text.replace(" ", "").isalpha():
-                toward_side = -weight if side == "ham" and dataset.spam_classes else weight
-                totals.setdefault(side, Counter())[origin, text] += toward_side  # type: ignore[assignment]
-    return {
-        side: [
-            Clue(origin, text, total / messages[side])
-            for (origin, text), total in totals[side].most_common(_WORDS_SHOWN)
-        ]
-        for side in sorted(totals)
-    }

@@ -8,7 +8,7 @@ import binascii
 import re
 from typing import NamedTuple
 
-from spamfilter.mail.headers import by_name, decode_base64_run, decode_words, split_headers
+from spamfilter.mail.headers import by_name, decode_words, split_headers
 from spamfilter.mail.limits import (
     MAX_HEADER_BYTES,
     MAX_NESTING,
@@ -16,19 +16,16 @@ from spamfilter.mail.limits import (
     MAX_SCANNED_BYTES,
     LimitError,
 )
+from spamfilter.mail.mime.broken_base64 import recover_base64
+from spamfilter.mail.mime.parameters import parameters_of
 
 _MEDIA_TYPE = re.compile(rb"[\s\"]*([\w.+-]+/[\w.+-]+)")
-_PARAMETER = re.compile(rb'[;\s]([\w-]{1,20})(\*\d{0,3}\*?)?\s{0,9}=\s*(?:"([^"]*)|([^\s;]*))')
 _LIKELY_BOUNDARY = re.compile(rb"\n--([^\n]{1,200})\n(?:content|mime)-", re.I)
 _DATA_AS_TEXT = (b"text/calendar", b"text/rfc822-headers", b"text/vcard", b"text/x-vcard")
 _ATTACHED_MESSAGES = (b"message/rfc822", b"message/global")
-_MAX_PARAMETER_BYTES = 4_000
-_MAX_RECOVERED_LINES = 50_000
 _FALSE_BOUNDARY_COST = MAX_SCANNED_BYTES // 100_000
 _HEADER_BYTE_COST = 200
 _MAX_NAME_BYTES = 500
-_UPPER = bytes(range(65, 91))
-_LOWER = bytes(range(97, 123))
 
 
 class TextPart(NamedTuple):
@@ -73,7 +70,7 @@ class Parts:
         content_type = headers.get(b"content-type", b"")
         match = _MEDIA_TYPE.match(content_type)
         media_type = match[1].lower() if match else b"text/plain"
-        parameters = _parameters(content_type) if match else {}
+        parameters = parameters_of(content_type) if match else {}
 
         if media_type.startswith(b"multipart/"):
             boundary = parameters.get(b"boundary", b"").rstrip()
@@ -82,7 +79,7 @@ class Parts:
             media_type = b"text/html" if b"<html" in data[start:end].lower() else b"text/plain"
 
         disposition = headers.get(b"content-disposition", b"")
-        name = disposition and _parameters(disposition).get(b"filename")
+        name = disposition and parameters_of(disposition).get(b"filename")
         name = name or parameters.get(b"name", b"")
         is_text = media_type.startswith(b"text/") and media_type not in _DATA_AS_TEXT
         is_message = media_type in _ATTACHED_MESSAGES or name.lower().endswith(b".eml")
@@ -189,49 +186,4 @@ class Parts:
         except binascii.Error:
             self.signs.add("broken-base64")
             self._spend(2_000 * min(content.count(b"\n") + content.count(b"="), 100_000))
-            return _recover_base64(content)
-
-
-def _recover_base64(content: bytes) -> bytes:
-    """Decode each stretch of base64, and keep any plain lines between or after them."""
-    pieces: list[bytes] = []
-    run: list[bytes] = []
-
-    def end_run() -> None:
-        if run:
-            segments = b"".join(run).split(b"=", _MAX_RECOVERED_LINES)
-            pieces.extend(map(decode_base64_run, filter(None, segments)))
-            run.clear()
-
-    interrupted = True
-    for line in map(bytes.strip, content.split(b"\n", _MAX_RECOVERED_LINES)):
-        if line and (interrupted or b" " in line) and _is_prose(line):
-            end_run()
-            pieces.append(b"\n" + line + b"\n")
-            interrupted = True
-        else:
-            run.append(line)
-            interrupted = not line or line.endswith(b"=")
-    end_run()
-    return b"".join(pieces)
-
-
-def _is_prose(line: bytes) -> bool:
-    """Base64 has about as many capitals as small letters; prose has far more of one kind."""
-    upper = len(line) - len(line.translate(None, _UPPER))
-    lower = len(line) - len(line.translate(None, _LOWER))
-    return not line.endswith(b"=") and (4 * upper <= lower or (b" " in line and not lower))
-
-
-def _parameters(value: bytes) -> dict[bytes, bytes]:
-    """Read `; name=value` pairs, joining RFC 2231 continuations."""
-    found: dict[bytes, bytes] = {}
-    for name, star, quoted, bare in _PARAMETER.findall(value, 0, _MAX_PARAMETER_BYTES):
-        name, text = name.lower(), (quoted or bare).replace(b"\n", b"")
-        if not star:
-            found.setdefault(name, text)
-            continue
-        if star.endswith(b"*"):
-            text = binascii.a2b_qp(text.split(b"'", 2)[-1].replace(b"%", b"="))
-        found[name] = text if star in (b"*", b"*0", b"*0*") else found.get(name, b"") + text
-    return found
+            return recover_base64(content)

@@ -9,10 +9,10 @@ import numpy as np
 from spamfilter.evaluation.diagnosis import Finding, find
 from spamfilter.evaluation.metrics import Performance
 from spamfilter.model.model import Model
-from spamfilter.training.checks import DataWarning
-from spamfilter.training.fitting import fit, losses
-from spamfilter.training.loop import Round
-from spamfilter.training.study import Parts, Study, Suspect
+from spamfilter.training.data.checks import DataWarning
+from spamfilter.training.fitting.fit import fit, losses
+from spamfilter.training.selection.loop import Round
+from spamfilter.training.selection.study import Parts, Study, Suspect
 
 
 @dataclass(frozen=True)

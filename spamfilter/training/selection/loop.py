@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from spamfilter.evaluation.diagnosis import REMEDIES, Action, Finding, find
 from spamfilter.training.options import TrainingOptions
 from spamfilter.training.recipe import DEFAULT_HIDDEN, Recipe
-from spamfilter.training.trials import Trial, Trials
+from spamfilter.training.selection.trials import Trial, Trials
 
 # Whatever the finding, lambda, the kind of vector and the network are chosen on cross-validation.
 _TUNING = (
@@ -35,10 +35,11 @@ class Round:
 
 def develop(
     trials: Trials, first: Recipe, options: TrainingOptions, on_round: Callable[[Round], None]
-) -> Trial:
+) -> tuple[Trial, list[Round]]:
     """Return the best trial. The loop starts simple, and only a clear gain replaces the best."""
     deadline = time.monotonic() + options.time_budget
     classes = len(trials.dataset.classes)
+    rounds: list[Round] = []
     tried: set[Recipe] = set()
     spent: set[Action] = set()
     best: Trial | None = None
@@ -58,13 +59,14 @@ def develop(
             step, next_step = None, "out_of_time"
         finding = find(trial.j_train, trial.j_cv, options.baseline_error)
         described = recipe.describe(1 if classes == 2 else classes)
-        on_round(
+        rounds.append(
             Round(
                 len(tried), described, trial.j_train, trial.j_cv, finding, best is trial, next_step
             )
         )
+        on_round(rounds[-1])
     assert best is not None
-    return best
+    return best, rounds
 
 
 def _next_step(

@@ -1,5 +1,6 @@
 """Read labelled mail into vectors, with each message once and under one label."""
 
+import itertools
 import math
 from collections import Counter
 from collections.abc import Iterable
@@ -11,16 +12,17 @@ from typing import NamedTuple
 import numpy as np
 
 from spamfilter.errors import TrainingError
-from spamfilter.features.document import TEXT_LIMIT, Document, to_document
-from spamfilter.features.featurizer import BATCH_SIZE, FeatureSettings, Featurizer, Vectors
+from spamfilter.features.document import Document
+from spamfilter.features.featurizer import Featurizer, Vectors, in_batches
+from spamfilter.features.settings import FeatureSettings
 from spamfilter.mail.identity import fingerprint
-from spamfilter.mail.message import Message, read_messages
+from spamfilter.mail.message import Message
 from spamfilter.parallel import map_parts
 from spamfilter.sources import Part, Skipped, StoredMessage
 from spamfilter.sources.labels import class_name
-from spamfilter.training.matrix import Matrix, Rows
+from spamfilter.training.data.matrix import Matrix, Rows
+from spamfilter.training.data.stemming import learn_stems, stemmer_for
 from spamfilter.training.options import TrainingOptions
-from spamfilter.training.stemming import learn_stems, stemmer_for
 
 FEWEST_PER_CLASS = 5
 MOST_CLASSES = 100
@@ -33,6 +35,9 @@ class Example(NamedTuple):
     fingerprint: bytes
     time: float
     document: Document
+
+
+_Read = tuple[list[Example | None], list[Vectors]]
 
 
 @dataclass(frozen=True)
@@ -60,11 +65,17 @@ def load_dataset(
     examples: list[Example] = []
     batches: list[Vectors] = []
 
-    def add(found: list[Example], vectors: list[Vectors], unreadable: int) -> None:
-        examples.extend(found)
+    rows: list[int] = []  # Each example's row in the batches.
+    row_numbers = itertools.count()
+
+    def add(found: list[Example | None], vectors: list[Vectors]) -> None:
         batches.extend(vectors)
-        if unreadable:
-            skipped.add("message(s) that could not be read", unreadable)
+        for example, row in zip(found, row_numbers, strict=False):
+            if example:
+                examples.append(example)
+                rows.append(row)
+            else:
+                skipped.add("message(s) that could not be read")
 
     for result in map_parts(partial(_read_part, settings), parts, jobs, scheduler):
         add(*result)
@@ -88,34 +99,37 @@ def load_dataset(
     else:
         matrix = Matrix.stack(batches)
         batches.clear()
-        matrix = matrix.select(np.array(kept))
+        matrix = matrix.select(np.array(rows)[kept])
     numbers = np.array([classes.index(example.label) for example in examples])
     spam_classes = _spam_classes(classes, options)
     return Dataset(examples, matrix, featurizer, classes, spam_classes, numbers, conflicts)
 
 
 def vectorise(featurizer: Featurizer, documents: list[Document]) -> list[Vectors]:
-    starts = range(0, len(documents), BATCH_SIZE)
-    return [featurizer.transform(documents[at : at + BATCH_SIZE]) for at in starts]
+    return list(map(featurizer.transform, in_batches(documents)))
 
 
-def _read_part(settings: FeatureSettings, part: Part) -> tuple[list[Example], list[Vectors], int]:
+def _read_part(settings: FeatureSettings, part: Part) -> _Read:
     return _read(settings, part.read())
 
 
-def _read(
-    settings: FeatureSettings, stored: list[StoredMessage]
-) -> tuple[list[Example], list[Vectors], int]:
-    examples = []
-    messages = read_messages([message.raw for message in stored], TEXT_LIMIT)
-    for (source, raw, label, error), message in zip(stored, messages, strict=True):
-        if label and not error and not message.error:
-            subject, document = message.subject[:200], to_document(message)
-            examples.append(
-                Example(source, subject, label, fingerprint(raw), _time(message), document)
-            )
-    vectors = vectorise(Featurizer(settings), [example.document for example in examples])
-    return examples, vectors, len(stored) - len(examples)
+def _read(settings: FeatureSettings, stored: list[StoredMessage]) -> _Read:
+    """A message that cannot be read keeps its row, with None for its example."""
+    featurizer = Featurizer(settings)
+    examples: list[Example | None] = []
+    vectors = []
+    for some in in_batches(stored):
+        batch = featurizer.read([message.raw for message in some])
+        examples += map(_example, some, batch.messages, batch.documents)
+        vectors.append(batch.vectors)
+    return examples, vectors
+
+
+def _example(stored: StoredMessage, message: Message, document: Document) -> Example | None:
+    source, raw, label, error = stored
+    if not label or error or message.error:
+        return None
+    return Example(source, message.subject[:200], label, fingerprint(raw), _time(message), document)
 
 
 def _time(message: Message) -> float:

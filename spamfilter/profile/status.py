@@ -2,12 +2,10 @@
 
 import time
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from spamfilter import home
-from spamfilter.learning.store import Store
 from spamfilter.model.file import load_model
+from spamfilter.profile.profile import Profile
 
 FEWEST_CORRECTIONS_ALONE = 100
 """Of each class, for corrections alone to train a better model than the corrected starter."""
@@ -31,12 +29,12 @@ class Status:
     retraining_reason: str | None
 
 
-def current_status(named: Path | None = None) -> Status:
-    path = home.model_in_use(named)
-    model, store = load_model(path), Store(home.own_model() if named is None else named)
+def current_status(profile: Profile) -> Status:
+    path = profile.model_in_use()
+    model = load_model(path)
     card = model.card
-    corrections = store.counts()
-    since = sum(store.counts(0 if model.is_starter else card["trained_at"]).values())
+    corrections = profile.counts()
+    since = sum(profile.counts(0 if model.is_starter else card["trained_at"]).values())
     days = (time.time() - card["trained_at"]) / 86_400
     reason = None
     if model.is_starter:

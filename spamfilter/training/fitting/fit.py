@@ -10,9 +10,9 @@ from spamfilter.features.featurizer import SEQUENCE_WORDS
 from spamfilter.features.groups import BUCKETS, from_origins, of_kind
 from spamfilter.model.network import Floats, Network, weigh
 from spamfilter.model.verdicts import Calibration, Doubles
-from spamfilter.training import networks
-from spamfilter.training.backend import keras, tf
-from spamfilter.training.matrix import Matrix, Rows, choose_columns
+from spamfilter.training.data.matrix import Matrix, Rows, choose_columns
+from spamfilter.training.fitting import networks
+from spamfilter.training.fitting.backend import keras, tf
 from spamfilter.training.recipe import Recipe
 
 

@@ -7,9 +7,9 @@ import numpy as np
 from spamfilter.evaluation.splits import Fold, Split
 from spamfilter.model.network import Floats, Network
 from spamfilter.model.verdicts import Doubles
-from spamfilter.training.dataset import Dataset
-from spamfilter.training.fitting import Epoch, fit, losses
-from spamfilter.training.matrix import Rows
+from spamfilter.training.data.dataset import Dataset
+from spamfilter.training.data.matrix import Rows
+from spamfilter.training.fitting.fit import Epoch, fit, losses
 from spamfilter.training.recipe import Recipe
 
 

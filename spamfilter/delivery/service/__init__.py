@@ -1,0 +1,1 @@
+"""Judging and teaching for a server, whatever protocol it speaks."""

@@ -1,1 +1,0 @@
-"""The store of the user's corrections, and their immediate effect."""

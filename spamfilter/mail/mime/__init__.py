@@ -1,0 +1,1 @@
+"""A message's parts: the walk over them, their parameters and their transfer encodings."""

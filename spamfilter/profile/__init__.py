@@ -1,0 +1,1 @@
+"""What changes for one user: the record of what they taught, and what is derived from it."""

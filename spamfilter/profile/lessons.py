@@ -1,0 +1,22 @@
+"""A lesson is one message that the user said was spam, or was ham."""
+
+from enum import StrEnum
+from typing import Literal, NamedTuple
+
+Label = Literal["spam", "ham"]
+
+
+class Lesson(NamedTuple):
+    id: int
+    label: Label
+    learned_at: float
+    taught_by: str | None
+    raw: bytes
+
+
+class Outcome(StrEnum):
+    LEARNED = "learned"
+    RELABELLED = "relabelled"
+    ALREADY_LEARNED = "already_learned"
+    FORGOTTEN = "forgotten"
+    NOT_LEARNED = "not_learned"

@@ -1,0 +1,157 @@
+"""What the user told the filter, in SQLite. This is the record; all else can be made again.
+
+Users keep this file, so every later release must open each schema version.
+"""
+
+import os
+import sqlite3
+import time
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from spamfilter.errors import ModelError
+from spamfilter.profile.lessons import Label, Lesson, Outcome
+
+_MIGRATIONS = (
+    (
+        """CREATE TABLE corrections (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            scope TEXT NOT NULL, -- the path of a named model, or '' for the user's own
+            fingerprint BLOB NOT NULL,
+            label TEXT NOT NULL CHECK (label IN ('spam', 'ham')),
+            learned_at REAL NOT NULL,
+            message BLOB NOT NULL, -- zlib
+            UNIQUE (scope, fingerprint)
+        )""",
+        "CREATE INDEX labels ON corrections (scope, fingerprint, label, learned_at)",
+    ),
+    (
+        "DROP TABLE IF EXISTS adjustments",
+        "ALTER TABLE corrections ADD COLUMN taught_by TEXT",
+        "CREATE TABLE revisions (topic TEXT PRIMARY KEY, token TEXT NOT NULL)",
+    ),
+)
+SCHEMA_VERSION = len(_MIGRATIONS)
+_WAIT_SECONDS = 120
+_WRITER_IN_THE_WAY = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_READONLY)
+
+
+class Record:
+    """One transaction. Opened for reading, it may have any released schema."""
+
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._run = database.execute
+        (self._version,) = self._run("PRAGMA user_version").fetchone()
+
+    def revision(self, topic: str) -> str | None:
+        """A token that is new after each change to the topic, and so tells what is out of date."""
+        if self._version < 2:
+            return None
+        found = self._run("SELECT token FROM revisions WHERE topic = ?", (topic,)).fetchone()
+        return str(found[0]) if found else None
+
+    def revise(self, topic: str) -> str:
+        token = os.urandom(8).hex()
+        self._run("REPLACE INTO revisions VALUES (?, ?)", (topic, token))
+        return token
+
+    def labels(self, scope: str) -> list[tuple[int, bytes, Label]]:
+        """The id, fingerprint and label of each lesson, in order of fingerprint."""
+        query = """SELECT id, fingerprint, label FROM corrections INDEXED BY labels
+            WHERE scope = ? ORDER BY fingerprint"""
+        return self._run(query, (scope,)).fetchall()
+
+    def counts(self, scope: str, since: float) -> dict[str, int]:
+        query = """SELECT label, count(*) FROM corrections
+            WHERE scope = ? AND learned_at > ? GROUP BY label"""
+        return dict(self._run(query, (scope, since)))
+
+    def lessons(self, ids: Iterable[int]) -> Iterator[Lesson]:
+        teacher = "taught_by" if self._version >= 2 else "NULL"
+        query = f"SELECT label, learned_at, {teacher}, message FROM corrections WHERE id = ?"
+        for number in ids:
+            label, learned_at, taught_by, message = self._run(query, (number,)).fetchone()
+            yield Lesson(number, label, learned_at, taught_by, zlib.decompress(message))
+
+    def teach(self, scope: str, raw: bytes, label: Label | None, teacher: str | None) -> Outcome:
+        """Learn a message, or forget it if `label` is None."""
+        from spamfilter.mail.identity import fingerprint
+
+        key = scope, fingerprint(raw)
+        query = "SELECT id, label FROM corrections WHERE scope = ? AND fingerprint = ?"
+        if earlier := self._run(query, key).fetchone():
+            if earlier[1] == label:
+                return Outcome.ALREADY_LEARNED
+            self._run("DELETE FROM corrections WHERE id = ?", earlier[:1])
+        if label is None:
+            return Outcome.FORGOTTEN if earlier else Outcome.NOT_LEARNED
+        row = (*key, label, time.time(), zlib.compress(raw, 1), teacher)
+        self._run("INSERT INTO corrections VALUES (NULL, ?, ?, ?, ?, ?, ?)", row)
+        return Outcome.RELABELLED if earlier else Outcome.LEARNED
+
+
+class BusyError(Exception):
+    """A writer is committing, or died while it was."""
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[Record]:
+    """Writers take turns. The first brings an older schema up to date."""
+    with _connected(path, "mode=rwc", _WAIT_SECONDS) as database:
+        database.execute("PRAGMA cache_spill = OFF")  # Spilling would lock readers out early.
+        database.execute("BEGIN IMMEDIATE")
+        version = _version(database, path)
+        if not version:
+            path.chmod(0o600)  # Still empty. SQLite gives its journal the same mode.
+        for number, statements in enumerate(_MIGRATIONS[version:], version + 1):
+            for statement in (*statements, f"PRAGMA user_version = {number}"):
+                database.execute(statement)
+        yield Record(database)
+        database.execute("COMMIT")
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[Record | None]:
+    """Wait for a writer if need be, and roll back what a killed one left. None if it is empty."""
+    with _connected(path, "mode=rw", _WAIT_SECONDS) as database:
+        database.execute("BEGIN")
+        yield Record(database) if _version(database, path) else None
+
+
+@contextmanager
+def glancing(path: Path, past_locks: bool = False) -> Iterator[Record | None]:
+    """Read without waiting or writing. Raise `BusyError` where that would take either."""
+    with _connected(path, "immutable=1" if past_locks else "mode=ro", 0) as database:
+        try:
+            database.execute("BEGIN")
+            version = _version(database, path)
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF in _WRITER_IN_THE_WAY:
+                raise BusyError from error
+            raise
+        yield Record(database) if version else None
+
+
+def _version(database: sqlite3.Connection, path: Path) -> int:
+    (version,) = database.execute("PRAGMA user_version").fetchone()
+    if version > SCHEMA_VERSION:
+        raise ModelError(
+            f"{path} has schema {version}, and this release reads up to {SCHEMA_VERSION}. "
+            "Upgrade spamfilter to use it."
+        )
+    return int(version)
+
+
+@contextmanager
+def _connected(path: Path, mode: str, wait: float) -> Iterator[sqlite3.Connection]:
+    address = f"{path.absolute().as_uri()}?{mode}"
+    try:
+        with closing(sqlite3.connect(address, wait, isolation_level=None, uri=True)) as database:
+            yield database
+    except (sqlite3.Error, zlib.error, OSError) as error:
+        raise ModelError(
+            f"Cannot use the corrections in {path}: {error}. Check the file's owner and the free "
+            "space or, if it is damaged, move it away."
+        ) from error

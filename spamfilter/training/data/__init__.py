@@ -1,0 +1,1 @@
+"""Labelled mail as a matrix: reading it, checking it and splitting it."""

@@ -1,0 +1,1 @@
+"""What limits the chosen model: curves, advice and its worst mistakes."""

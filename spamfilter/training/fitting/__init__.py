@@ -1,0 +1,1 @@
+"""One recipe to one fitted Keras network. TensorFlow is imported nowhere else."""

@@ -1,0 +1,1 @@
+"""The develop-diagnose loop, which chooses a recipe."""
