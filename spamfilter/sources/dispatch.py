@@ -1,4 +1,4 @@
-"""Send each file of a source, however deep in folders and archives, to the reader for its kind."""
+"""Send each file of a source, however deep in folders and archives, to the reader for its format."""
 
 from __future__ import annotations
 
@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from spamfilter.errors import SourceError
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES
-from spamfilter.sources import kinds
-from spamfilter.sources.kinds import Kind
+from spamfilter.sources import formats
+from spamfilter.sources.formats import Format
+from spamfilter.sources.message_file import MessageFile, from_file
 from spamfilter.sources.parts import Carried, Piece
 from spamfilter.sources.records import StoredMessage, cause, printable
 from spamfilter.sources.selection import Selection, nested
-from spamfilter.sources.single import MessageFile, from_file
 
 if TYPE_CHECKING:
-    from spamfilter.sources.archives import Allowance
+    from spamfilter.sources.archives.unpacking import Allowance
 
 MAX_TABLE_BYTES = 1_000_000_000
 
@@ -56,7 +56,7 @@ class Dispatcher:
         self._skipped = selection.skipped
 
     def folder(self, source: str, path: Path) -> Iterator[Piece]:
-        from spamfilter.sources.folders import Walk
+        from spamfilter.sources.folders.walk import Walk
 
         for found in Walk(self._skipped).files(source, path):
             if not found.is_message:
@@ -71,42 +71,44 @@ class Dispatcher:
                 yield MessageFile(found.source, found.path, found.size, label)
 
     def stream(self, stream: BufferedIOBase, item: Item) -> Iterator[Piece]:
-        head = stream.read(kinds.HEAD_BYTES)
+        head = stream.read(formats.HEAD_BYTES)
         stream = Rewound(head, stream)
         name = item.name.lower()
-        kind = kinds.kind_of(name, head)
-        if not item.is_named and self._skip_if_not_mail(name, head, kind):
+        file_format = formats.format_of(name, head)
+        if not item.is_named and self._skip_if_not_mail(name, head, file_format):
             return
         if not head:
             return
-        if advice := kinds.refusal(name, head):
+        if advice := formats.refusal(name, head):
             raise SourceError(f"{item.source} {advice}")
-        if kind is Kind.MESSAGE:
+        if file_format is Format.MESSAGE:
             yield from self._message(stream, item)
-        elif kind is Kind.TEXT:
+        elif file_format is Format.TEXT:
             yield from self._text(stream, item, head)
-        elif kind is Kind.MBOX:
-            from spamfilter.sources.mbox import mbox_pieces
+        elif file_format is Format.MBOX:
+            from spamfilter.sources.mbox.runs import mbox_pieces
 
             # A saved message may keep its `From ` line, and is still not a mailbox.
-            numbered = name.endswith(kinds.MBOX_SUFFIXES)
+            numbered = name.endswith(formats.MBOX_SUFFIXES)
             filing = _own_filing(item)
             yield from mbox_pieces(
                 stream, item.source, item.path, filing, self._selection, numbered
             )
-        elif kind is Kind.BINARY:
+        elif file_format is Format.BINARY:
             raise SourceError(
                 f"{item.source} is not mail or text. "
                 "Give a message, a mailbox, a folder, an archive, a table or an index file."
             )
         else:
-            yield from self._packed(stream, item, head, kind)
+            yield from self._packed(stream, item, head, file_format)
 
-    def _skip_if_not_mail(self, name: str, head: bytes, kind: Kind) -> bool:
-        from spamfilter.sources.layout import NOT_MAIL, has_foreign_suffix
+    def _skip_if_not_mail(self, name: str, head: bytes, file_format: Format) -> bool:
+        from spamfilter.sources.folders.file_roles import NOT_MAIL, has_foreign_suffix
 
-        is_mail = kind in (Kind.MESSAGE, Kind.MBOX) and not head.startswith(kinds.OLE_MAGIC)
-        is_binary = kind is Kind.BINARY and not kinds.refusal(name, head)
+        is_mail = file_format in (Format.MESSAGE, Format.MBOX) and not head.startswith(
+            formats.OLE_MAGIC
+        )
+        is_binary = file_format is Format.BINARY and not formats.refusal(name, head)
         skip = not head or is_binary or (has_foreign_suffix(name) and not is_mail)
         if skip:
             self._skipped.add(NOT_MAIL)
@@ -121,17 +123,17 @@ class Dispatcher:
                 yield Carried(from_file(item.source, stream.read(MAX_MESSAGE_BYTES + 1), label))
 
     def _text(self, stream: BufferedIOBase, item: Item, head: bytes) -> Iterator[Piece]:
-        from spamfilter.sources.text_kinds import is_index, is_table
+        from spamfilter.sources.text_formats import is_index, is_table
 
         name = item.name.lower()
-        if kinds.starts_as_mbox(
-            kinds.ascii_outline(head).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if formats.starts_as_mbox(
+            formats.ascii_outline(head).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         ):
             raise SourceError(
                 f"{item.source} is an mbox that was saved again as UTF-16 or with CR line ends. "
                 "Export it afresh, or save it as UTF-8 with LF or CRLF line ends."
             )
-        if name.endswith(kinds.MBOX_SUFFIXES) and head.strip():
+        if name.endswith(formats.MBOX_SUFFIXES) and head.strip():
             raise SourceError(
                 f"{item.source} does not start with a `From ` line or a header, as an mbox does. "
                 "Export it again, or rename it if it is something else."
@@ -139,38 +141,38 @@ class Dispatcher:
         folder = Path(item.path).parent if item.path else Path.cwd()
         if is_index(name, head, folder if item.path or item.is_named else None):
             if item.is_named:
-                from spamfilter.sources.index import index_pieces
+                from spamfilter.sources.folders.index_file import index_pieces
 
                 yield from index_pieces(_whole(stream, item), item.source, folder, self._selection)
             else:
                 self._skipped.add("index file(s); to use the labels in one, give it as the source")
         elif is_table(name, head, self._selection.options):
-            from spamfilter.sources.tables import table_pieces
+            from spamfilter.sources.tables.reading import table_pieces
 
             filing = _own_filing(item)
             yield from table_pieces(_whole(stream, item), item.source, filing, self._selection)
-        elif not name.endswith(kinds.MBOX_SUFFIXES):
+        elif not name.endswith(formats.MBOX_SUFFIXES):
             yield from self._message(stream, item)
 
     def _packed(
-        self, stream: BufferedIOBase, item: Item, head: bytes, kind: Kind
+        self, stream: BufferedIOBase, item: Item, head: bytes, file_format: Format
     ) -> Iterator[Piece]:
-        from spamfilter.sources import archives
+        from spamfilter.sources.archives import unpacking
 
-        allowance = item.allowance or archives.Allowance(item.source, item.size)
+        allowance = item.allowance or unpacking.Allowance(item.source, item.size)
         allowance.check_depth(item.depth)
         inside = item._replace(path=None, size=0, allowance=allowance, depth=item.depth + 1)
-        if kind is Kind.COMPRESSED:
-            inside = inside._replace(name=archives.unpacked_name(item.name))
-            yield from self.stream(archives.decompressed(stream, head, allowance), inside)
+        if file_format is Format.COMPRESSED:
+            inside = inside._replace(name=unpacking.unpacked_name(item.name))
+            yield from self.stream(unpacking.decompressed(stream, head, allowance), inside)
             return
-        if kind is Kind.ZIP:
-            members = archives.zip_members(item.path or stream, allowance)
+        if file_format is Format.ZIP:
+            members = unpacking.zip_members(item.path or stream, allowance)
         else:
-            members = archives.tar_members(stream, allowance)
+            members = unpacking.tar_members(stream, allowance)
         filing = _own_filing(item)
         for member_path, content in members:
-            placed = archives.place_member(member_path, filing)
+            placed = unpacking.place_member(member_path, filing)
             member = inside._replace(
                 source=f"{item.source}/{printable(member_path.removeprefix('./'))}",
                 name=member_path.rpartition("/")[2],
@@ -184,7 +186,7 @@ class Dispatcher:
             else:
                 try:
                     yield from self.stream(content, member)
-                except archives.ArchiveError:
+                except unpacking.ArchiveError:
                     raise
                 except SourceError as error:
                     yield from self._unreadable(member, error)
@@ -203,7 +205,7 @@ def _own_filing(item: Item) -> str | None:
     """A mailbox found in a folder is a folder itself: Thunderbird's `Junk`, or `spam.mbox`."""
     if item.is_named:
         return item.filing
-    from spamfilter.sources.folder_names import folder_filing
+    from spamfilter.sources.folders.names import folder_filing
 
     return nested(item.filing, folder_filing(item.name))
 

@@ -11,11 +11,11 @@ from typing import cast
 from spamfilter.errors import SourceError
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES
 from spamfilter.sources.dispatch import Dispatcher, Item
-from spamfilter.sources.kinds import MESSAGE_SUFFIXES
+from spamfilter.sources.formats import MESSAGE_SUFFIXES
+from spamfilter.sources.message_file import from_delivery
 from spamfilter.sources.parts import Carried, Part, Piece, pack
 from spamfilter.sources.records import ReadOptions, Skipped, StoredMessage, cause, printable
 from spamfilter.sources.selection import Selection
-from spamfilter.sources.single import from_delivery
 
 STDIN = "-"
 _DEFAULTS = ReadOptions()
@@ -112,7 +112,7 @@ def _named_filing(path: str, options: ReadOptions) -> str | None:
     """`--ham Sent.mbox` asks for sent mail, so its Gmail labels must not exclude it."""
     if options.purpose != "one_class":
         return None
-    from spamfilter.sources.folder_names import folder_filing
+    from spamfilter.sources.folders.names import folder_filing
 
     return folder_filing(Path(path).name)
 

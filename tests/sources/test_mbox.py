@@ -13,7 +13,7 @@ from spamfilter.errors import SourceError
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES
 from spamfilter.sources import Skipped, plan, read
 from spamfilter.sources.envelope import REACH
-from spamfilter.sources.mbox_split import BLOCK_BYTES
+from spamfilter.sources.mbox.splitting import BLOCK_BYTES
 from tests.sources.mail_samples import (
     AS_HAM,
     AS_SPAM,

@@ -13,7 +13,7 @@ from imapclient.exceptions import IMAPClientAbortError, IMAPClientError
 from spamfilter.delivery.imap.connection import ImapError, Login, connect
 from spamfilter.errors import SpamFilterError
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES
-from spamfilter.sources.folder_names import folder_filing
+from spamfilter.sources.folders.names import folder_filing
 from spamfilter.sources.labels import HAM, SPAM
 from spamfilter.sources.selection import TRASH
 

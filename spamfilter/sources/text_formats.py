@@ -7,10 +7,10 @@ evidence from most lines.
 import re
 from pathlib import Path
 
-from spamfilter.sources.column_names import LABEL_NAMES, TEXT_NAMES
-from spamfilter.sources.kinds import HEAD_BYTES, TABLE_SUFFIXES, ascii_outline
+from spamfilter.sources.formats import HEAD_BYTES, TABLE_SUFFIXES, ascii_outline
 from spamfilter.sources.labels import CLASS_WORDS, plain
 from spamfilter.sources.records import ReadOptions
+from spamfilter.sources.tables.column_names import LABEL_NAMES, TEXT_NAMES
 
 _DELIMITER = r"\t|[,;|](?! )"  # prose has a space after its punctuation
 _TITLE_LINES = 5
@@ -19,7 +19,7 @@ _TITLE_LINES = 5
 def is_index(name: str, head: bytes, folder: Path | None) -> bool:
     if name == "index" or name.endswith(".index"):
         return True
-    from spamfilter.sources.index import looks_like_index
+    from spamfilter.sources.folders.index_file import looks_like_index
 
     return looks_like_index(_lines(head), folder)
 

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from spamfilter.sources.kinds import MBOX_SUFFIXES, MESSAGE_SUFFIXES
+from spamfilter.sources.formats import MBOX_SUFFIXES, MESSAGE_SUFFIXES
 from spamfilter.sources.selection import DRAFTS, nested
 
 NOT_MAIL = "file(s) with no mail inside, such as indexes, settings and notes"

@@ -4,8 +4,8 @@ import json
 from collections import Counter
 
 from spamfilter.errors import SourceError
-from spamfilter.sources.delimited import Row
 from spamfilter.sources.labels import plain
+from spamfilter.sources.tables.delimited import Row
 
 
 def json_table(text: str, source: str) -> tuple[list[str], list[Row], list[int]]:

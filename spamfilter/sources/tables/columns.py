@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from spamfilter.errors import SourceError
-from spamfilter.sources.column_names import (
+from spamfilter.sources.labels import CLASS_WORDS, SPAM, class_name, is_spam_or_ham, plain
+from spamfilter.sources.records import ReadOptions
+from spamfilter.sources.tables.column_names import (
     HAM_FLAG_NAMES,
     LABEL_NAMES,
     SUBJECT_NAMES,
     SURE_TEXT_NAMES,
     TEXT_NAMES,
 )
-from spamfilter.sources.labels import CLASS_WORDS, SPAM, class_name, is_spam_or_ham, plain
-from spamfilter.sources.records import ReadOptions
 
 _TITLE_ROWS = 20
 _UNNAMED = re.compile(r"(unnamed: \d+)?")  # as pandas writes a blank heading

@@ -48,7 +48,7 @@ _REFUSED_MAGIC = {
 }
 
 
-class Kind(Enum):
+class Format(Enum):
     MESSAGE = auto()
     MBOX = auto()
     COMPRESSED = auto()
@@ -58,23 +58,23 @@ class Kind(Enum):
     BINARY = auto()
 
 
-def kind_of(name: str, head: bytes) -> Kind:
+def format_of(name: str, head: bytes) -> Format:
     """`name` is in lower case."""
     if head.startswith(COMPRESSED_MAGIC):
-        return Kind.COMPRESSED
+        return Format.COMPRESSED
     if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        return Kind.ZIP
+        return Format.ZIP
     if head.startswith((b"ustar\0", b"ustar  \0"), 257):
-        return Kind.TAR
+        return Format.TAR
     if name.endswith(MESSAGE_SUFFIXES) or head.startswith(OLE_MAGIC):
-        return Kind.MESSAGE
+        return Format.MESSAGE
     if starts_as_mbox(head.removeprefix(BOM_UTF8)):
-        return Kind.MBOX
+        return Format.MBOX
     if not name.endswith(TABLE_SUFFIXES) and _starts_as_mail(head):
-        return Kind.MBOX if name.endswith(MBOX_SUFFIXES) else Kind.MESSAGE
+        return Format.MBOX if name.endswith(MBOX_SUFFIXES) else Format.MESSAGE
     # UTF-16 without a BOM has a NUL in every other place only.
     is_binary = b"\0" in head[::2] and b"\0" in head[1::2] and not head.startswith(_WIDE_BOMS)
-    return Kind.BINARY if is_binary else Kind.TEXT
+    return Format.BINARY if is_binary else Format.TEXT
 
 
 def refusal(name: str, head: bytes) -> str | None:

@@ -8,9 +8,9 @@ from pathlib import Path
 from spamfilter.errors import SourceError
 from spamfilter.mail.charsets import decode
 from spamfilter.sources.labels import ANSWERS, CLASS_WORDS, class_name
+from spamfilter.sources.message_file import MessageFile
 from spamfilter.sources.records import printable
 from spamfilter.sources.selection import Selection
-from spamfilter.sources.single import MessageFile
 
 _ENTRY = re.compile(r'"?([^\s,;"]+)"?[\s,;]+"?(.*[^\s,;"])[\s,;"]*')
 _HEADING = re.compile(r"(file|path|file_?name|file_?path)s?", re.I)

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from spamfilter.sources.folder_names import folder_filing
+from spamfilter.sources.folders.file_roles import NOT_MAIL, UNDELIVERED, holds_no_mail, place
+from spamfilter.sources.folders.names import folder_filing
 from spamfilter.sources.labels import HAM, SPAM
-from spamfilter.sources.layout import NOT_MAIL, UNDELIVERED, holds_no_mail, place
 from spamfilter.sources.records import Skipped, cause, printable
 from spamfilter.sources.selection import nested
 

@@ -15,10 +15,16 @@ from io import BufferedIOBase, BytesIO
 from typing import IO, Self, cast
 
 from spamfilter.errors import SourceError
-from spamfilter.sources.folder_names import folder_filing
-from spamfilter.sources.kinds import GZIP_MAGIC, XZ_MAGIC
+from spamfilter.sources.folders.file_roles import (
+    NOT_MAIL,
+    UNDELIVERED,
+    Placed,
+    holds_no_mail,
+    place,
+)
+from spamfilter.sources.folders.names import folder_filing
+from spamfilter.sources.formats import GZIP_MAGIC, XZ_MAGIC
 from spamfilter.sources.labels import HAM
-from spamfilter.sources.layout import NOT_MAIL, UNDELIVERED, Placed, holds_no_mail, place
 from spamfilter.sources.records import cause
 from spamfilter.sources.selection import nested
 

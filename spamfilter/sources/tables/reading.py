@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 from spamfilter.errors import SourceError
 from spamfilter.mail.charsets import decode
-from spamfilter.sources import delimited
-from spamfilter.sources.columns import Columns, choose_columns, find_shape
-from spamfilter.sources.delimited import Row
-from spamfilter.sources.json_rows import json_table
-from spamfilter.sources.kinds import starts_as_mbox
+from spamfilter.sources.formats import starts_as_mbox
 from spamfilter.sources.labels import CLASS_WORDS, plain
+from spamfilter.sources.message_file import from_delivery
 from spamfilter.sources.parts import Carried
 from spamfilter.sources.selection import Selection
-from spamfilter.sources.single import from_delivery
-from spamfilter.sources.table_labels import classes_by_value
+from spamfilter.sources.tables import delimited
+from spamfilter.sources.tables.columns import Columns, choose_columns, find_shape
+from spamfilter.sources.tables.delimited import Row
+from spamfilter.sources.tables.json_rows import json_table
+from spamfilter.sources.tables.label_column import classes_by_value
 
 _SAMPLE_ROWS = 200
 _NOT_TEXT = ", \t\r\n\xa0"

@@ -4,7 +4,7 @@ from io import BytesIO
 
 from spamfilter.errors import SourceError
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES
-from spamfilter.sources.kinds import COMPRESSED_MAGIC, OLE_MAGIC
+from spamfilter.sources.formats import COMPRESSED_MAGIC, OLE_MAGIC
 from spamfilter.sources.records import TOO_LARGE, StoredMessage, cause
 
 
@@ -35,7 +35,7 @@ def from_file(source: str, data: bytes, label: str | None) -> StoredMessage:
     """The message in a file's bytes, whichever way it is wrapped."""
     try:
         if data.startswith(COMPRESSED_MAGIC):  # Dovecot compresses messages without renaming them
-            from spamfilter.sources.archives import Allowance, decompressed
+            from spamfilter.sources.archives.unpacking import Allowance, decompressed
 
             stream = decompressed(BytesIO(data), data, Allowance(source, len(data)))
             data = stream.read(MAX_MESSAGE_BYTES + 1)

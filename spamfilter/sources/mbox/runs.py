@@ -6,9 +6,9 @@ from io import BufferedIOBase
 
 from spamfilter.mail.headers import decode_words
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES
-from spamfilter.sources.folder_names import gmail_filing
+from spamfilter.sources.folders.names import gmail_filing
 from spamfilter.sources.labels import HAM
-from spamfilter.sources.mbox_split import Splitter, header_end
+from spamfilter.sources.mbox.splitting import Splitter, header_end
 from spamfilter.sources.parts import PART_BYTES, Carried, Piece
 from spamfilter.sources.records import TOO_LARGE, StoredMessage, cause
 from spamfilter.sources.selection import Selection, nested

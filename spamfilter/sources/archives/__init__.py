@@ -1,0 +1,1 @@
+"""Compressed files, zip and tar, read in place."""

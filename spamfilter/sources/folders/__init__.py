@@ -1,0 +1,1 @@
+"""Trees of files: walking them, what their names mean, and the index files that list them."""

@@ -1,0 +1,1 @@
+"""Mailboxes in one file, with a `From ` line before each message."""

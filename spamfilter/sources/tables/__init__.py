@@ -1,0 +1,1 @@
+"""CSV, TSV and JSON with one message in each row."""
