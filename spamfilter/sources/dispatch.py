@@ -13,7 +13,7 @@ from spamfilter.sources import formats
 from spamfilter.sources.formats import Format
 from spamfilter.sources.message_file import MessageFile, from_file
 from spamfilter.sources.parts import Carried, Piece
-from spamfilter.sources.records import StoredMessage, cause, printable
+from spamfilter.sources.records import StoredMessage, cause, shown_path
 from spamfilter.sources.selection import Selection, nested
 
 if TYPE_CHECKING:
@@ -174,7 +174,7 @@ class Dispatcher:
         for member_path, content in members:
             placed = unpacking.place_member(member_path, filing)
             member = inside._replace(
-                source=f"{item.source}/{printable(member_path.removeprefix('./'))}",
+                source=f"{item.source}/{shown_path(member_path.removeprefix('./'))}",
                 name=member_path.rpartition("/")[2],
                 filing=placed.filing,
                 is_named=False,

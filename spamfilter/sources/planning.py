@@ -14,7 +14,7 @@ from spamfilter.sources.dispatch import Dispatcher, Item
 from spamfilter.sources.formats import MESSAGE_SUFFIXES
 from spamfilter.sources.message_file import from_delivery
 from spamfilter.sources.parts import Carried, Part, Piece, pack
-from spamfilter.sources.records import ReadOptions, Skipped, StoredMessage, cause, printable
+from spamfilter.sources.records import ReadOptions, Skipped, StoredMessage, cause, shown_path
 from spamfilter.sources.selection import Selection
 
 STDIN = "-"
@@ -53,15 +53,15 @@ def _check_exists(path: str) -> None:
             os.stat(path)  # noqa: PTH116 - Path("") would be the current folder
     except (FileNotFoundError, NotADirectoryError, ValueError):
         raise SourceError(
-            f"{printable(path) or repr(path)} does not exist. Check the path."
+            f"{shown_path(path) or repr(path)} does not exist. Check the path."
         ) from None
     except OSError as error:
-        raise _cannot_read(printable(path), error) from error
+        raise _cannot_read(shown_path(path), error) from error
 
 
 def _checked(path: str, options: ReadOptions, skipped: Skipped, is_batch: bool) -> Iterator[Piece]:
     """The pieces of one source, which must give at least one message."""
-    source = printable(path)
+    source = shown_path(path)
     selection = Selection(options, Skipped(), _named_filing(path, options))
     is_empty = True
     failure = None

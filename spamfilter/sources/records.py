@@ -62,7 +62,7 @@ class Skipped:
         ] + self.warnings
 
 
-def printable(path: str) -> str:
+def shown_path(path: str) -> str:
     """Spell out the bytes of a file name that is not UTF-8, so that it can be written anywhere."""
     if path.isascii():
         return path

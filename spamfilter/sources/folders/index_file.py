@@ -9,7 +9,7 @@ from spamfilter.errors import SourceError
 from spamfilter.mail.charsets import decode
 from spamfilter.sources.labels import ANSWERS, CLASS_WORDS, class_name
 from spamfilter.sources.message_file import MessageFile
-from spamfilter.sources.records import printable
+from spamfilter.sources.records import shown_path
 from spamfilter.sources.selection import Selection
 
 _ENTRY = re.compile(r'"?([^\s,;"]+)"?[\s,;]+"?(.*[^\s,;"])[\s,;"]*')
@@ -49,7 +49,7 @@ def index_pieces(
     for label, name in entries:
         if selection.admits(label):
             path = locate(name)
-            shown = printable(name if path == name else shown_folder + name)
+            shown = shown_path(name if path == name else shown_folder + name)
             yield MessageFile(shown, path, _size(path) or 0, selection.label(label))
 
 

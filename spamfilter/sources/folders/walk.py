@@ -9,7 +9,7 @@ from typing import NamedTuple
 from spamfilter.sources.folders.file_roles import NOT_MAIL, UNDELIVERED, holds_no_mail, place
 from spamfilter.sources.folders.names import folder_filing
 from spamfilter.sources.labels import HAM, SPAM
-from spamfilter.sources.records import Skipped, cause, printable
+from spamfilter.sources.records import Skipped, cause, shown_path
 from spamfilter.sources.selection import nested
 
 
@@ -53,14 +53,14 @@ class Walk:
             elif placed.skip_reason or not stat.S_ISREG(mode):
                 self._skipped.add(placed.skip_reason or NOT_MAIL)
             else:
-                shown = source_prefix + printable(name)
+                shown = source_prefix + shown_path(name)
                 yield Found(shown, path_prefix + name, name, size, placed.filing, placed.is_message)
 
         is_maildir = "cur" in subfolders or {"new", "tmp"} <= set(subfolders)
         # The top of a Maildir++ is its inbox. A Maildir with no Junk beside it could be anything.
         is_inbox = is_maildir and any(folder_filing(name) == SPAM for name in subfolders)
         for name in _with_mail(subfolders, names):
-            shown = source_prefix + printable(name)
+            shown = source_prefix + shown_path(name)
             if is_maildir and name in ("cur", "new", "tmp"):
                 yield from self.files(
                     shown, path / name, filing or (is_inbox and HAM) or None, name
