@@ -4,7 +4,6 @@ from pathlib import Path
 
 from spamfilter.sources import ReadOptions, Skipped, read
 
-CASES = Path(__file__).parents[1] / "cases"
 SEPARATOR = b"From pat@example.com Tue Mar  4 10:15:00 2025\n"
 
 SCORE = ReadOptions()

@@ -12,7 +12,8 @@ import pytest
 
 from spamfilter.errors import SourceError
 from spamfilter.sources import read
-from tests.sources.mail_samples import CASES, labels, mbox, message, raws, write
+from tests.sources.mail_samples import labels, mbox, message, raws, write
+from tests.support import CASES
 
 MESSAGES = [message("one"), message("two")]
 

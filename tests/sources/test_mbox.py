@@ -17,7 +17,6 @@ from spamfilter.sources.mbox.splitting import BLOCK_BYTES
 from tests.sources.mail_samples import (
     AS_HAM,
     AS_SPAM,
-    CASES,
     SEPARATOR,
     labels,
     mbox,
@@ -25,6 +24,7 @@ from tests.sources.mail_samples import (
     raws,
     write,
 )
+from tests.support import CASES
 
 EXPECTED = json.loads((CASES / "expected.json").read_bytes())
 LINES = st.sampled_from(
