@@ -1,4 +1,4 @@
-"""Send each file of a source, however deep in folders and archives, to the reader for its format."""
+"""Send each file of a source, however deep in folders and archives, to its format's reader."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from spamfilter.sources.records import StoredMessage, cause, shown_path
 from spamfilter.sources.selection import Selection, nested
 
 if TYPE_CHECKING:
-    from spamfilter.sources.archives.unpacking import Allowance
+    from spamfilter.sources.archives.limits import Allowance
 
 MAX_TABLE_BYTES = 1_000_000_000
 
@@ -105,9 +105,8 @@ class Dispatcher:
     def _skip_if_not_mail(self, name: str, head: bytes, file_format: Format) -> bool:
         from spamfilter.sources.folders.file_roles import NOT_MAIL, has_foreign_suffix
 
-        is_mail = file_format in (Format.MESSAGE, Format.MBOX) and not head.startswith(
-            formats.OLE_MAGIC
-        )
+        is_office_file = head.startswith(formats.OLE_MAGIC)
+        is_mail = file_format in (Format.MESSAGE, Format.MBOX) and not is_office_file
         is_binary = file_format is Format.BINARY and not formats.refusal(name, head)
         skip = not head or is_binary or (has_foreign_suffix(name) and not is_mail)
         if skip:
@@ -157,9 +156,9 @@ class Dispatcher:
     def _packed(
         self, stream: BufferedIOBase, item: Item, head: bytes, file_format: Format
     ) -> Iterator[Piece]:
-        from spamfilter.sources.archives import unpacking
+        from spamfilter.sources.archives import limits, member_roles, unpacking
 
-        allowance = item.allowance or unpacking.Allowance(item.source, item.size)
+        allowance = item.allowance or limits.Allowance(item.source, item.size)
         allowance.check_depth(item.depth)
         inside = item._replace(path=None, size=0, allowance=allowance, depth=item.depth + 1)
         if file_format is Format.COMPRESSED:
@@ -172,7 +171,7 @@ class Dispatcher:
             members = unpacking.tar_members(stream, allowance)
         filing = _own_filing(item)
         for member_path, content in members:
-            placed = unpacking.place_member(member_path, filing)
+            placed = member_roles.place_member(member_path, filing)
             member = inside._replace(
                 source=f"{item.source}/{shown_path(member_path.removeprefix('./'))}",
                 name=member_path.rpartition("/")[2],
@@ -186,7 +185,7 @@ class Dispatcher:
             else:
                 try:
                     yield from self.stream(content, member)
-                except unpacking.ArchiveError:
+                except limits.ArchiveError:
                     raise
                 except SourceError as error:
                     yield from self._unreadable(member, error)

@@ -35,7 +35,8 @@ def from_file(source: str, data: bytes, label: str | None) -> StoredMessage:
     """The message in a file's bytes, whichever way it is wrapped."""
     try:
         if data.startswith(COMPRESSED_MAGIC):  # Dovecot compresses messages without renaming them
-            from spamfilter.sources.archives.unpacking import Allowance, decompressed
+            from spamfilter.sources.archives.limits import Allowance
+            from spamfilter.sources.archives.unpacking import decompressed
 
             stream = decompressed(BytesIO(data), data, Allowance(source, len(data)))
             data = stream.read(MAX_MESSAGE_BYTES + 1)

@@ -7,81 +7,16 @@ import re
 import stat
 import tarfile
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from functools import partial
 from io import BufferedIOBase, BytesIO
 from typing import IO, Self, cast
 
-from spamfilter.errors import SourceError
-from spamfilter.sources.folders.file_roles import (
-    NOT_MAIL,
-    UNDELIVERED,
-    Placed,
-    holds_no_mail,
-    place,
-)
-from spamfilter.sources.folders.names import folder_filing
+from spamfilter.sources.archives.limits import Allowance
 from spamfilter.sources.formats import GZIP_MAGIC, XZ_MAGIC
-from spamfilter.sources.labels import HAM
-from spamfilter.sources.records import cause
-from spamfilter.sources.selection import nested
 
-# Mail shrinks to between a half and a twentieth of its size.
-MAX_EXPANSION = 200
-ALWAYS_ALLOWED_BYTES = 1_000_000_000
-MAX_MEMBERS = 1_000_000
-MAX_DEPTH = 4
 MAX_STREAMED_ZIP_BYTES = 100_000_000
-
-_DAMAGE = (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError)
-_DAMAGE_IN_ARCHIVES = (zipfile.BadZipFile, tarfile.TarError, NotImplementedError, RecursionError)
 _ENCRYPTED = 0x1
-
-
-class ArchiveError(SourceError):
-    """The whole archive is lost, not just one file in it."""
-
-
-class Allowance:
-    """What one archive on disk may still unpack to, with all the archives inside it."""
-
-    def __init__(self, source: str, packed_size: int) -> None:
-        self.source = source
-        self._limit = max(ALWAYS_ALLOWED_BYTES, MAX_EXPANSION * packed_size)
-        self._bytes = 0
-        self._members = 0
-
-    def check_room(self, size: int) -> None:
-        if self._bytes + size > self._limit:
-            raise self.refuse(f"unpacks to more than its limit of {self._limit // 10**6:,} MB")
-
-    def spend(self, size: int) -> None:
-        self.check_room(size)
-        self._bytes += size
-
-    def count_member(self) -> None:
-        self._members += 1
-        if self._members > MAX_MEMBERS:
-            raise self.refuse(f"holds more than {MAX_MEMBERS:,} files")
-
-    def check_depth(self, depth: int) -> None:
-        if depth >= MAX_DEPTH:
-            raise self.refuse(f"is packed more than {MAX_DEPTH} layers deep")
-
-    def refuse(self, problem: str) -> ArchiveError:
-        return ArchiveError(f"{self.source} {problem}. If you trust it, unpack it and give that.")
-
-    @contextmanager
-    def reporting_damage(self) -> Iterator[None]:
-        try:
-            yield
-        except (*_DAMAGE, *_DAMAGE_IN_ARCHIVES) as error:
-            raise ArchiveError(
-                f"{self.source} is damaged or cut short ({cause(error)}). "
-                "Download or export it again."
-            ) from error
 
 
 class _Unpacked(BufferedIOBase):
@@ -156,22 +91,3 @@ def tar_members(
                 yield member.name, _Unpacked(partial(archive.extractfile, member), allowance)
         while stream.read(1 << 20):  # gzip checks its checksum at the very end
             pass
-
-
-def place_member(path: str, filing: str | None) -> Placed:
-    """As for a file in a folder, but from its path alone: a tar cannot be looked around in."""
-    *folders, name = (level for level in f"./{path}".split("/") if level)
-    if any(map(holds_no_mail, folders)) or (
-        "Attachments" in folders and any(folder.endswith(".mbox") for folder in folders)
-    ):
-        return Placed(filing, skip_reason=NOT_MAIL)
-    for folder in folders:
-        filing = nested(filing, folder_filing(folder))
-    in_maildir = folders[-1] == "cur" or (
-        folders[-1] in ("new", "tmp") and re.match(r"\d+\.(?!eml$|txt$|mbox$)", name) is not None
-    )
-    if in_maildir and folders[-1] == "tmp":
-        return Placed(filing, skip_reason=UNDELIVERED)
-    if in_maildir and folders[-2].lower() in (".", "maildir", ".maildir"):
-        filing = filing or HAM
-    return place(name, filing, in_maildir)

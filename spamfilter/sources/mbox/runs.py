@@ -1,33 +1,20 @@
-"""Turn an mbox into runs of messages, with what Thunderbird, Gmail and Dovecot note in it."""
+"""Turn an mbox into runs of messages that a worker can read."""
 
 import re
 from collections.abc import Iterator
 from io import BufferedIOBase
 
-from spamfilter.mail.headers import decode_words
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES
-from spamfilter.sources.folders.names import gmail_filing
-from spamfilter.sources.labels import HAM
-from spamfilter.sources.mbox.splitting import Splitter, header_end
+from spamfilter.sources.mbox.client_notes import NOTES_ON_TOP, THUNDERBIRD_SEPARATORS, ClientNotes
+from spamfilter.sources.mbox.splitting import Splitter
 from spamfilter.sources.parts import PART_BYTES, Carried, Piece
 from spamfilter.sources.records import TOO_LARGE, StoredMessage, cause
-from spamfilter.sources.selection import Selection, nested
+from spamfilter.sources.selection import Selection
 
 _RUN_MESSAGES = 128
 _RUN_BYTES = PART_BYTES // 4
 
 _ESCAPED_FROM = re.compile(rb"\n>(?=>*+From )")
-# getmail writes X-GMAIL-LABELS, in which spam has no label.
-_GMAIL_LABELS = re.compile(rb"\n(?-i:(?!X-GMAIL))X-Gmail-Labels:(.*(?:\n[ \t].*)*)", re.I)
-_MOZILLA_STATUS = re.compile(rb"\nX-Mozilla-Status: *([0-9a-f]{4})", re.I)
-_MOZILLA_STATUS2 = re.compile(rb"\nX-Mozilla-Status2: *([0-9a-f]{8})", re.I)
-_EXPUNGED = 0x0008
-_DELETED_ON_SERVER = 0x00200000
-
-# A sender can write any header, but delivery puts others above it. So a client's notes count
-# only at the top of a message, or where the mailbox is plainly that client's.
-_NOTES_ON_TOP = (b"X-Mozilla-", b"X-Account-Key:", b"X-UIDL:", b"X-GM-THRID:", b"X-Gmail-Labels:")
-_THUNDERBIRD_SEPARATORS = (b"From - ", b"From -\n", b"From -\r", b"From \n", b"From \r")
 
 # The message's number in the mailbox, its first and last offsets, its label, and whether it
 # has escaped lines.
@@ -86,7 +73,7 @@ def mbox_pieces(
     """Give runs that refer to `path`, or that carry their bytes if there is none."""
     splitter = Splitter(stream)
     data = splitter.data
-    notes = _ClientNotes(data, filing)
+    notes = ClientNotes(data, filing)
     number = 0
 
     def run(entries: list[_Entry]) -> MboxRun:
@@ -105,8 +92,8 @@ def mbox_pieces(
             if not too_large and (
                 number == 1
                 or notes.is_takeout
-                or data.startswith(_NOTES_ON_TOP, start)
-                or data.startswith(_THUNDERBIRD_SEPARATORS, separator)
+                or data.startswith(NOTES_ON_TOP, start)
+                or data.startswith(THUNDERBIRD_SEPARATORS, separator)
             ):
                 dead, own_filing = notes.read(separator, start, end, is_first=number == 1)
                 if dead:
@@ -137,39 +124,3 @@ def mbox_pieces(
             f"No Gmail label in {source} is a known name for Inbox, Spam, Sent or Trash. "
             "If it holds a whole account, export it again with Gmail set to English."
         )
-
-
-class _ClientNotes:
-    """Reads the headers in which a mail program keeps a message's state."""
-
-    def __init__(self, data: bytearray, filing: str | None) -> None:
-        self._data = data
-        self._filing = filing
-        self.is_takeout = False
-        self.knows_language = False
-
-    def read(
-        self, separator: int, start: int, end: int, is_first: bool
-    ) -> tuple[str | None, str | None]:
-        """Give the reason why the message is not live mail, if it is not, and its filing."""
-        header = bytes(self._data[start - 1 : header_end(self._data, start, end)])
-        on_top = header.startswith(_NOTES_ON_TOP, 1)
-        if is_first and b"\nX-IMAP:" in header:
-            return "record(s) that a mail server keeps for itself", None
-        if (on_top or self._data.startswith(_THUNDERBIRD_SEPARATORS, separator)) and (
-            _has_flag(_MOZILLA_STATUS, header, _EXPUNGED)
-            or _has_flag(_MOZILLA_STATUS2, header, _DELETED_ON_SERVER)
-        ):
-            return "message(s) that Thunderbird has deleted or moved", None
-        labels = _GMAIL_LABELS.search(header) if on_top or is_first or self.is_takeout else None
-        if labels is None and not header.startswith(b"\nX-GM-THRID:"):
-            return None, self._filing
-        self.is_takeout = True
-        labelled = gmail_filing(decode_words(labels[1])) if labels else None
-        self.knows_language = self.knows_language or labelled is not None
-        return None, nested(self._filing, labelled) or HAM
-
-
-def _has_flag(pattern: re.Pattern[bytes], header: bytes, flag: int) -> bool:
-    match = pattern.search(header)
-    return match is not None and bool(int(match[1], 16) & flag)

@@ -7,24 +7,20 @@ from typing import NamedTuple
 
 from spamfilter.errors import SourceError
 from spamfilter.mail.charsets import decode
-from spamfilter.sources.formats import starts_as_mbox
 from spamfilter.sources.labels import CLASS_WORDS, plain
 from spamfilter.sources.message_file import from_delivery
 from spamfilter.sources.parts import Carried
 from spamfilter.sources.selection import Selection
 from spamfilter.sources.tables import delimited
-from spamfilter.sources.tables.columns import Columns, choose_columns, find_shape
+from spamfilter.sources.tables.columns import Columns, choose_columns
 from spamfilter.sources.tables.delimited import Row
 from spamfilter.sources.tables.json_rows import json_table
 from spamfilter.sources.tables.label_column import classes_by_value
+from spamfilter.sources.tables.row_message import as_message
+from spamfilter.sources.tables.shape import find_shape
 
 _SAMPLE_ROWS = 200
 _NOT_TEXT = ", \t\r\n\xa0"
-_LONGEST_SUBJECT = 200
-
-_HEADER_BLOCK = re.compile(r"(?:[A-Za-z][\w-]*+:.*+\n(?:[ \t].++\n)*+){2,}+\r?\n")
-_MAIL_HEADER = re.compile(r"(?im)^(from|subject|received|message-id):")
-_CHARSET = re.compile(r"""(?im)(^content-type:.*(?:\n[ \t].*)*?charset=["']?)[\w-]+""")
 
 
 class _Record(NamedTuple):
@@ -88,7 +84,7 @@ def _messages(
         elif filing is None and purpose == "labelled":
             unusable.setdefault("no usable label", []).append(record.line)
         elif selection.admits(filing):
-            yield Carried(from_delivery(name, _as_message(record), label))
+            yield Carried(from_delivery(name, as_message(record.subject, record.text), label))
     for problem, lines in unusable.items():
         reason = f"row(s) of {source} with {problem}, the first at line {lines[0]}"
         selection.skipped.add(reason, len(lines))
@@ -130,27 +126,3 @@ def _record(line: int, cells: list[str], columns: Columns) -> _Record:
         return cells[column] if column is not None and column < len(cells) else ""
 
     return _Record(line, cell(columns.subject), cell(text), cell(label))
-
-
-def _as_message(record: _Record) -> bytes:
-    subject, text = " ".join(record.subject.split()), record.text
-    if _is_whole_message(text):
-        # The cell's characters are about to be written as UTF-8, whatever they first were.
-        is_8bit = not text.isascii() and not re.search(r"(?i)encoding: *(base64|quoted)", text)
-        text = _CHARSET.sub(r"\1utf-8", text) if is_8bit else text
-    elif not subject and text[:8].lower() == "subject:":
-        first_line, _, body = text[8:].partition("\n")
-        if len(first_line) > _LONGEST_SUBJECT and not body.strip():  # line ends were flattened
-            text = f"\n{first_line.strip()}"
-        else:
-            text = f"Subject: {first_line.strip()}\n\n" + body.lstrip("\r\n")
-    else:
-        text = f"Subject: {subject}\n\n{text}" if subject else f"\n{text}"
-    return text.encode(errors="replace")
-
-
-def _is_whole_message(text: str) -> bool:
-    if text.startswith("From "):
-        return starts_as_mbox(text[:2048].encode(errors="replace"))
-    header = _HEADER_BLOCK.match(text)
-    return header is not None and _MAIL_HEADER.search(header[0]) is not None
