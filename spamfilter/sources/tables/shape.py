@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from enum import IntEnum, auto
 from typing import NamedTuple
 
 from spamfilter.sources.labels import CLASS_WORDS, is_spam_or_ham, plain
@@ -19,10 +20,25 @@ _UNNAMED = re.compile(r"(unnamed: \d+)?")  # as pandas writes a blank heading
 Sample = Sequence[list[str]]
 
 
+class Clue(IntEnum):
+    """What speaks for a shape, from the weakest to the strongest."""
+
+    NOTHING = auto()
+    EVEN_GRID = auto()
+    ONE_KNOWN_COLUMN = auto()
+    COLUMN_OF_LABELS = auto()
+    KNOWN_HEADER = auto()
+
+
+class Evidence(NamedTuple):
+    clue: Clue
+    matches: int = 0  # the names or rows that show the clue, which settle a tie
+
+
 class Shape(NamedTuple):
     """One way to read the first rows. Of several, that with the most `evidence` is right."""
 
-    evidence: tuple[int, int]
+    evidence: Evidence
     names: list[str]  # all blank where there is no header
     first_row: int
 
@@ -44,9 +60,9 @@ def find_shape(sample: Sample, options: ReadOptions) -> Shape:
         below = sample[number + 1 :]
         fits = sum(len(row) >= len(names) for row in below) * 2 >= len(below)
         if hits and fits and len(names) > 1:
-            shapes.append(Shape((4, len(hits)), names, number + 1))
+            shapes.append(Shape(Evidence(Clue.KNOWN_HEADER, len(hits)), names, number + 1))
         elif hits and len(names) == 1:
-            shapes.append(Shape((2, 0), names, number + 1))
+            shapes.append(Shape(Evidence(Clue.ONE_KNOWN_COLUMN), names, number + 1))
     return max(shapes, key=lambda shape: shape.evidence)
 
 
@@ -68,10 +84,12 @@ def _grid(sample: Sample, options: ReadOptions) -> Shape:
         # Short cells above the first label are a title or a header; a long one is a message.
         while first and len(sample[first - 1]) > 1 and _is_message_row(sample[first - 1]):
             first -= 1
-        return Shape((3, len(labelled)), [""] * width, first)
+        return Shape(Evidence(Clue.COLUMN_OF_LABELS, len(labelled)), [""] * width, first)
     widths = sorted(len(row) for row in sample) or [1]
     width = widths[len(widths) // 2]
-    evidence = (1, widths.count(width)) if width > 1 else (0, 0)
+    evidence = (
+        Evidence(Clue.EVEN_GRID, widths.count(width)) if width > 1 else Evidence(Clue.NOTHING)
+    )
     return Shape(evidence, [""] * width, 0)
 
 
