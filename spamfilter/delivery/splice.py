@@ -1,21 +1,18 @@
 """Take verdict headers out of a message's own bytes, and put ours in.
 
 Nothing is parsed and written out again, which would alter mail and break its signatures. Only
-the standard library is used, so this still works when scoring cannot be imported.
+the standard library is needed, so this still works when scoring cannot be imported.
 """
 
 import re
 
-_FIELD_NAME = rb"[!-9;-~]++[ \t]*+:"
+from spamfilter.mail import from_line
+
 _REST_OF_FIELD = rb"[^\n]*+(?:\n[ \t][^\n]*+)*+(?:\n|\Z)"
 _VERDICT_FIELD = re.compile(rb"^x-spam-(?:status|flag|level)[ \t]*+:" + _REST_OF_FIELD, re.I | re.M)
 _BLANK_LINE = re.compile(rb"\A\r?\n|\n\r?\n")
-# "From : a@b" is a header in an obsolete form, and "From me to you" is prose.
-_ENVELOPE = re.compile(
-    rb">?From (?![ \t]*:)(?:(?=[^\n]*?(?:\d:\d\d|@))[^\n]*+\n|[^\n]*+\n(?=" + _FIELD_NAME + rb"))"
-)
 _FIELD_AFTER_DEBRIS = re.compile(
-    rb"(?:\xef\xbb\xbf|[ \t]++)(?:From [^\n]*+\n)?" + _FIELD_NAME + _REST_OF_FIELD + rb"(?<=\n)"
+    rb"(?:\xef\xbb\xbf|[ \t]++)(?:From [^\n]*+\n)?" + from_line.FIELD_NAME + _REST_OF_FIELD + rb"(?<=\n)"
 )
 
 
@@ -37,8 +34,7 @@ def without_verdicts(raw: bytes) -> bytes:
 
 def with_headers(raw: bytes, lines: list[str]) -> bytes:
     """Put header lines first, after any mbox `From ` line, with the message's line ending."""
-    envelope = _ENVELOPE.match(raw)
-    at = envelope.end() if envelope else 0
+    at = from_line.possible_length(raw)
     newline = _line_ending(raw, at)
     if debris := _FIELD_AFTER_DEBRIS.match(raw, at):
         at = debris.end()  # Readers forgive a byte order mark or an indent on the first line only.

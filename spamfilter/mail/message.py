@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple, TypeVar
 
+from spamfilter.mail import from_line
 from spamfilter.mail.charsets import decode, detect
 from spamfilter.mail.context import NO_CONTEXT, Context
 from spamfilter.mail.disguises import normalise
@@ -21,7 +22,6 @@ from spamfilter.mail.text import Visible, read_texts
 
 DEFAULT_TEXT_LIMIT = 500_000
 
-_ENVELOPE = re.compile(rb">?From (?! *:)(?:-? ?|.*?(?:\d:\d\d|@).*)\n(?=[!-9;-~]+:)")
 _VERDICT_TAG = re.compile(
     r"(?:\*{1,9} ?spam[^*a-z]{0,12}\*+|[\[{](?:\w+ )?(?:spam|junk)[^]}a-z]{0,12}[]}]) ?", re.I
 )
@@ -99,8 +99,8 @@ def split_raw(raw: bytes) -> tuple[Fields, bytes]:
     raw = raw.removeprefix(b"\xef\xbb\xbf")
     if raw.find(b"\r") >= 0:
         raw = raw.replace(b"\r\n", b"\n") if b"\n" in raw else raw.replace(b"\r", b"\n")
-    envelope = _ENVELOPE.match(raw, 0, 1000)
-    return split_message(raw[envelope.end() - 1 :] if envelope else b"\n" + raw.lstrip())
+    start = from_line.sure_length(raw)
+    return split_message(raw[start - 1 :] if start else b"\n" + raw.lstrip())
 
 
 def subject_of(headers: dict[bytes, bytes], charset: str | None = None) -> tuple[str, str]:

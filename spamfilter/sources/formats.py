@@ -3,6 +3,8 @@
 from codecs import BOM_UTF8
 from enum import Enum, auto
 
+from spamfilter.mail import from_line
+
 HEAD_BYTES = 8192
 
 OLE_MAGIC = b"\xd0\xcf\x11\xe0"
@@ -86,12 +88,7 @@ def refusal(name: str, head: bytes) -> str | None:
 
 
 def starts_as_mbox(head: bytes) -> bool:
-    head = head.lstrip(b"\r\n")
-    if not head.startswith(b"From "):
-        return False
-    from spamfilter.sources.envelope import envelope_length
-
-    return envelope_length(head) > 0
+    return from_line.separator_length(head.lstrip(b"\r\n")) > 0
 
 
 def ascii_outline(head: bytes) -> bytes:

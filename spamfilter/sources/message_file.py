@@ -3,6 +3,7 @@
 from io import BytesIO
 
 from spamfilter.errors import SourceError
+from spamfilter.mail import from_line
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES
 from spamfilter.sources.formats import COMPRESSED_MAGIC, OLE_MAGIC
 from spamfilter.sources.records import TOO_LARGE, StoredMessage, cause
@@ -56,11 +57,7 @@ def from_delivery(source: str, data: bytes, label: str | None) -> StoredMessage:
     """The message as it is, but for a leading `From ` line."""
     if len(data) > MAX_MESSAGE_BYTES:
         return StoredMessage(source, b"", label, TOO_LARGE)
-    if data.startswith(b"From "):
-        from spamfilter.sources.envelope import envelope_length
-
-        data = data[envelope_length(data) :]
-    return StoredMessage(source, data, label)
+    return StoredMessage(source, data[from_line.separator_length(data) :], label)
 
 
 def _from_emlx(data: bytes) -> bytes:

@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spamfilter.errors import SourceError
+from spamfilter.mail.from_line import REACH
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES
 from spamfilter.sources import Skipped, plan, read
-from spamfilter.sources.envelope import REACH
 from spamfilter.sources.mbox.splitting import BLOCK_BYTES
 from tests.sources.mail_samples import (
     AS_HAM,

@@ -8,6 +8,7 @@ import binascii
 import re
 from typing import NamedTuple
 
+from spamfilter.mail import from_line
 from spamfilter.mail.headers import by_name, decode_words, split_headers
 from spamfilter.mail.limits import (
     MAX_HEADER_BYTES,
@@ -103,9 +104,8 @@ class Parts:
     def _walk_attached(self, content: bytes, depth: int) -> None:
         outer = [*self.enclosed, content]
         self._spend(10 * len(content))
-        data = b"\n" + content.replace(b"\r\n", b"\n").lstrip(b"\n")
-        if data.startswith((b"\nFrom ", b"\n>From ")):
-            data = data[data.find(b"\n", 1) :]
+        data = content.replace(b"\r\n", b"\n").lstrip(b"\n")
+        data = b"\n" + data[from_line.possible_length(data) :]
         headers, body_at = self._headers(data, 0, len(data))
         subject = decode_words(headers.get(b"subject", b"")[:_MAX_NAME_BYTES])
         self.texts.append(TextPart(subject.encode(errors="replace"), "utf-8", False, False))

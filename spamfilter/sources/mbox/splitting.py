@@ -5,14 +5,15 @@ from codecs import BOM_UTF8
 from collections.abc import Iterator
 from io import BufferedIOBase
 
+from spamfilter.mail.from_line import REACH, SEPARATOR_AFTER_FROM, separator_pattern
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES
-from spamfilter.sources.envelope import AFTER_FROM, REACH, SEPARATOR
 
 BLOCK_BYTES = 256 * 1024  # small enough to stay in the processor's cache between searches
 
+_SEPARATOR = separator_pattern()
 # One pass finds both. A pattern that starts with a rare letter is searched for twice as fast as
 # `bytes.find` looks for either.
-_SEPARATOR_OR_ESCAPE = re.compile(rb"From (?:(?<=>From )(?P<escape>)|%s)" % AFTER_FROM)
+_SEPARATOR_OR_ESCAPE = re.compile(rb"From (?:(?<=>From )(?P<escape>)|%s)" % SEPARATOR_AFTER_FROM)
 _LENGTH_HEADER = b"\nContent-Length:"
 _LENGTH = re.compile(rb"[ \t]*(\d{1,10})[ \t]*\r?\n")
 _BLANK_LINE = re.compile(rb"\n\r?\n")
@@ -51,7 +52,7 @@ class Splitter:
             sure = len(data) if is_last_block else len(data) - REACH
             length_at = -1
             while True:
-                match = (SEPARATOR if has_escapes else _SEPARATOR_OR_ESCAPE).search(data, position)
+                match = (_SEPARATOR if has_escapes else _SEPARATOR_OR_ESCAPE).search(data, position)
                 if match is None or (at := match.start()) >= sure:
                     break
                 position = match.end()
@@ -101,7 +102,7 @@ class Splitter:
             return 0
         gap = self.data[end : end + 4]
         following = end + len(gap) - len(gap.lstrip(b"\r\n"))
-        lands = following == len(self.data) or SEPARATOR.match(self.data, following)
+        lands = following == len(self.data) or _SEPARATOR.match(self.data, following)
         return following if lands else 0
 
 
