@@ -1,6 +1,7 @@
 """Join a message's text parts into what its reader sees."""
 
 import re
+import string
 from typing import AnyStr, NamedTuple
 
 from spamfilter.mail.charsets import decode
@@ -11,6 +12,7 @@ from spamfilter.mail.mime.walk import TextPart
 _URL = re.compile(r"https?://[^\s<>\"')\]]+")
 _SHORTEST_ALTERNATIVE = 500
 _LONGEST_PADDING = 1_000_000
+_MOST_DECODED_BYTES = 16_000_000  # Invalid bytes can take a second for every 10 MB.
 
 
 class Visible(NamedTuple):
@@ -60,8 +62,8 @@ def read_texts(parts: list[TextPart], limit: int, signs: set[str]) -> Visible:
 
 
 def _plain_text(part: TextPart, limit: int) -> str:
-    content = part.content if "16" in (part.charset or "") else part.content.strip()
-    text = decode(_clip(content, 8 * limit, b"\n\n"), part.charset)
+    text = decode(_clip(part.content, _MOST_DECODED_BYTES, b"\n\n"), part.charset)
+    text = _clip(text.strip(string.whitespace), 8 * limit, "\n\n")
     return text if len(text) <= limit else drop_padding(text)
 
 
