@@ -122,12 +122,10 @@ class Dispatcher:
                 yield Carried(from_file(item.source, stream.read(MAX_MESSAGE_BYTES + 1), label))
 
     def _text(self, stream: BufferedIOBase, item: Item, head: bytes) -> Iterator[Piece]:
-        from spamfilter.sources.text_formats import is_index, is_table
+        from spamfilter.sources.text_formats import is_index, is_table, opening_text
 
-        name = item.name.lower()
-        if formats.starts_as_mbox(
-            formats.ascii_outline(head).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        ):
+        name, opening = item.name.lower(), opening_text(head)
+        if formats.starts_as_mbox(opening.encode()):
             raise SourceError(
                 f"{item.source} is an mbox that was saved again as UTF-16 or with CR line ends. "
                 "Export it afresh, or save it as UTF-8 with LF or CRLF line ends."
@@ -138,14 +136,14 @@ class Dispatcher:
                 "Export it again, or rename it if it is something else."
             )
         folder = Path(item.path).parent if item.path else Path.cwd()
-        if is_index(name, head, folder if item.path or item.is_named else None):
+        if is_index(name, opening, folder if item.path or item.is_named else None):
             if item.is_named:
                 from spamfilter.sources.folders.index_file import index_pieces
 
                 yield from index_pieces(_whole(stream, item), item.source, folder, self._selection)
             else:
                 self._skipped.add("index file(s); to use the labels in one, give it as the source")
-        elif is_table(name, head, self._selection.options):
+        elif is_table(name, opening, self._selection.options):
             from spamfilter.sources.tables.reading import table_pieces
 
             filing = _own_filing(item)

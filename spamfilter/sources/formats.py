@@ -4,6 +4,7 @@ from codecs import BOM_UTF8
 from enum import Enum, auto
 
 from spamfilter.mail import from_line
+from spamfilter.mail.charsets import decode
 
 HEAD_BYTES = 8192
 
@@ -14,7 +15,6 @@ _BZIP2_MAGIC = tuple(
     b"BZh%d%s" % (level, block) for level in range(1, 10) for block in (b"1AY&SY", b"\x17rE8P")
 )
 COMPRESSED_MAGIC = (GZIP_MAGIC, XZ_MAGIC, *_BZIP2_MAGIC)
-_WIDE_BOMS = (b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")
 
 MESSAGE_SUFFIXES = (".eml", ".emlx", ".msg")
 MBOX_SUFFIXES = (".mbox", ".mbx", ".mbs", ".mbox.txt")
@@ -74,9 +74,7 @@ def format_of(name: str, head: bytes) -> Format:
         return Format.MBOX
     if not name.endswith(TABLE_SUFFIXES) and _starts_as_mail(head):
         return Format.MBOX if name.endswith(MBOX_SUFFIXES) else Format.MESSAGE
-    # UTF-16 without a BOM has a NUL in every other place only.
-    is_binary = b"\0" in head[::2] and b"\0" in head[1::2] and not head.startswith(_WIDE_BOMS)
-    return Format.BINARY if is_binary else Format.TEXT
+    return Format.BINARY if _is_binary(decode(head)) else Format.TEXT
 
 
 def refusal(name: str, head: bytes) -> str | None:
@@ -91,9 +89,9 @@ def starts_as_mbox(head: bytes) -> bool:
     return from_line.separator_length(head.lstrip(b"\r\n")) > 0
 
 
-def ascii_outline(head: bytes) -> bytes:
-    """Enough of a text in any encoding to see its ASCII words, separators and lines."""
-    return head.replace(b"\0", b"").removeprefix(BOM_UTF8).lstrip(b"\xfe\xff")
+def _is_binary(text: str) -> bool:
+    """Wide text with no byte order mark keeps a NUL too, but in every other place only."""
+    return "\0" in text[::2] and "\0" in text[1::2]
 
 
 def _starts_as_mail(head: bytes) -> bool:

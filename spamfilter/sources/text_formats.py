@@ -7,7 +7,8 @@ evidence from most lines.
 import re
 from pathlib import Path
 
-from spamfilter.sources.formats import HEAD_BYTES, TABLE_SUFFIXES, ascii_outline
+from spamfilter.mail.charsets import decode
+from spamfilter.sources.formats import HEAD_BYTES, TABLE_SUFFIXES
 from spamfilter.sources.labels import CLASS_WORDS, plain
 from spamfilter.sources.records import ReadOptions
 from spamfilter.sources.tables.column_names import LABEL_NAMES, TEXT_NAMES
@@ -16,18 +17,25 @@ _DELIMITER = r"\t|[,;|](?! )"  # prose has a space after its punctuation
 _TITLE_LINES = 5
 
 
-def is_index(name: str, head: bytes, folder: Path | None) -> bool:
+def opening_text(head: bytes) -> str:
+    """The whole lines in a file's first bytes, ending in LF and without NULs, which do not show."""
+    if len(head) == HEAD_BYTES and (last_break := max(head.rfind(b"\n"), head.rfind(b"\r"))) > 0:
+        head = head[:last_break]
+    return re.sub(r"\r\n?", "\n", decode(head).replace("\0", ""))
+
+
+def is_index(name: str, opening: str, folder: Path | None) -> bool:
     if name == "index" or name.endswith(".index"):
         return True
     from spamfilter.sources.folders.index_file import looks_like_index
 
-    return looks_like_index(_lines(head), folder)
+    return looks_like_index(_lines(opening), folder)
 
 
-def is_table(name: str, head: bytes, options: ReadOptions) -> bool:
+def is_table(name: str, opening: str, options: ReadOptions) -> bool:
     if name.endswith(TABLE_SUFFIXES):
         return True
-    lines = _lines(head)
+    lines = _lines(opening)
     text_names = {*TEXT_NAMES, plain(options.text_column or "text")}
     if lines and lines[0].startswith('{"'):
         return any(plain(key) in text_names for key in re.findall(r'"([^"]*)" *:', lines[0]))
@@ -48,8 +56,5 @@ def is_table(name: str, head: bytes, options: ReadOptions) -> bool:
     return False
 
 
-def _lines(head: bytes) -> list[str]:
-    lines = ascii_outline(head).splitlines()
-    if len(head) == HEAD_BYTES and len(lines) > 1:
-        lines.pop()
-    return [line.strip().decode("utf-8", "replace") for line in lines[:50] if line.strip()]
+def _lines(opening: str) -> list[str]:
+    return [line.strip() for line in opening.split("\n")[:50] if line.strip()]
