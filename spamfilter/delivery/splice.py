@@ -7,12 +7,13 @@ the standard library is needed, so this still works when scoring cannot be impor
 import re
 
 from spamfilter.mail import from_line
+from spamfilter.mail.from_line import FIELD_NAME
 
 _REST_OF_FIELD = rb"[^\n]*+(?:\n[ \t][^\n]*+)*+(?:\n|\Z)"
 _VERDICT_FIELD = re.compile(rb"^x-spam-(?:status|flag|level)[ \t]*+:" + _REST_OF_FIELD, re.I | re.M)
 _BLANK_LINE = re.compile(rb"\A\r?\n|\n\r?\n")
 _FIELD_AFTER_DEBRIS = re.compile(
-    rb"(?:\xef\xbb\xbf|[ \t]++)(?:From [^\n]*+\n)?" + from_line.FIELD_NAME + _REST_OF_FIELD + rb"(?<=\n)"
+    rb"(?:\xef\xbb\xbf|[ \t]++)(?:From [^\n]*+\n)?" + FIELD_NAME + _REST_OF_FIELD + rb"(?<=\n)"
 )
 
 

@@ -14,7 +14,8 @@ REACH = 2048  # bytes that are enough to judge a separator by
 _LONGEST_SURE_LINE = 1000
 
 # "From : a@b" is a header in an obsolete form, and "From me to you" is prose.
-_OPENING = rb">?From (?![ \t]*:)"
+_OPENING = rb">?From (?! *:)"
+_NO_COLON = rb"(?![ \t]*:)"  # Stored fingerprints were made without this wider test.
 _TIME_OR_ADDRESS = rb"(?=[^\n]*?(?:\d:\d\d|@))"
 _NO_SENDER = rb"(?=-? ?\n)"
 _REST_OF_LINE = rb"[^\n]*+\n"
@@ -22,7 +23,8 @@ _NAME = rb"[!-9;-~]++"
 FIELD_NAME = _NAME + rb"[ \t]*+:"
 
 _POSSIBLE = re.compile(
-    rb"%s(?:%s|(?=%s))%s" % (_OPENING, _TIME_OR_ADDRESS, _REST_OF_LINE + FIELD_NAME, _REST_OF_LINE)
+    rb"%s(?:%s|(?=%s))%s"
+    % (_OPENING + _NO_COLON, _TIME_OR_ADDRESS, _REST_OF_LINE + FIELD_NAME, _REST_OF_LINE)
 )
 _SURE = re.compile(
     rb"%s(?:%s|%s)%s(?=%s:)" % (_OPENING, _TIME_OR_ADDRESS, _NO_SENDER, _REST_OF_LINE, _NAME)
