@@ -231,3 +231,9 @@ def test_line_endings_and_transfer_encodings_leave_the_words_the_same(text):
     raws = [head % name + content for name, content in encoded.items()]
     raws += [raw.replace(b"\n", b"\r\n") for raw in raws]
     assert [words(raw) for raw in raws] == [words(raws[0])] * 6
+
+
+@pytest.mark.parametrize("shift", range(3))
+def test_clipping_a_long_text_does_not_hide_its_charset(shift):
+    raw = ("x" * shift + " é" * 20_000).encode()
+    assert set(read_message(raw, text_limit=2400).text.split()) <= {"x" * shift, "é"}
