@@ -6,100 +6,72 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import py3langid
 from numpy.typing import NDArray
 
 from spamfilter.evaluation.families import find_families
 from spamfilter.features.document import Document
 from spamfilter.features.featurizer import Featurizer, in_batches
 from spamfilter.features.settings import FeatureSettings
-from spamfilter.features.tokens import JOINER
-from spamfilter.labelled import Labelled
-from spamfilter.sources import Skipped
+from spamfilter.sources import read
 
-SAMPLE = "model-written"
-DISGUISED = "model-written, disguised"
+DATA = Path(__file__).parent.parent / "data"
+MODEL_WRITTEN = "model-written"
 
-_INDEXED = ("spamassassin", "enron1", "enron3", "enron5", "chinese", "list-2019")
+_SCRUBBED_HEADER = re.compile(rb"(?im)^(?:from|to|reply-to):[ \t]*(?:\[removed\])?\r?\n")
 _PLACEHOLDERS = re.compile(
     rb"redacted(?:[@ ]redacted)?(?:[. ]+com)?|\[removed\]"
     rb"|(?:\b[a-z0-9-]+[. ])?example[. ](?:com|org|net)|[. ](?:example|invalid|test)\b"
-)
-_COMMON_ENGLISH = frozenset(
-    re.findall(
-        rb"\w+", b"the and to of you your for is in this that we with our have are be will on it"
-    )
-)
-# Signs that legitimate senders have no use for. The corpora hold too few of them to teach that.
-_DISGUISES = (
-    "much-hidden-text",
-    "look-alike-letters",
-    "invisible-characters",
-    "stray-marks",
-    "link-to-number",
-    "link-with-user-name",
-    "name-shows-other-address",
 )
 
 
 @dataclass(frozen=True)
 class Mail:
+    raws: list[bytes]
     documents: list[Document]
-    with_headers: list[Document]
+    signs: list[set[str]]
     sources: NDArray[np.str_]
     labels: NDArray[np.intp]
     """1 for spam."""
-    is_first_of_family: NDArray[np.bool_]
-    is_english: NDArray[np.bool_]
+    families: NDArray[np.intp]
+    """A campaign keeps its number across sources."""
+    languages: NDArray[np.str_]
+
+    def is_from(self, *beginnings: str) -> NDArray[np.bool_]:
+        return np.array([source.startswith(beginnings) for source in self.sources.tolist()])
 
 
-def load(corpora: Path, without: list[str]) -> Mail:
-    rows: list[tuple[Document, str, int, bool]] = []
-    for name, labelled in _sources(corpora):
-        if name in without:
-            continue
-        stored = [message for part in labelled.parts(Skipped()) for message in part.read()]
-        batches = map(Featurizer(FeatureSettings()).read, in_batches(m.raw for m in stored))
-        documents = [_without_marks(d) for batch in batches for d in batch.documents]
-        firsts = set(np.unique(find_families(documents), return_index=True)[1].tolist())
-        rows += [
-            (document, name, int(message.label == "spam"), at in firsts or name == SAMPLE)
-            for at, (document, message) in enumerate(zip(documents, stored, strict=True))
-        ]
-    sample_spam = [document for document, name, is_spam, _ in rows if name == SAMPLE and is_spam]
-    for at, document in enumerate(sample_spam * 2):
-        sign = _DISGUISES[at % len(_DISGUISES)].replace("-", JOINER).encode()
-        rows.append((document._replace(sign=document.sign + b" " + sign), DISGUISED, 1, True))
-    documents, *columns = map(list, zip(*rows, strict=True))
-    sources, labels, is_first = map(np.array, columns)
-    # Whole sources lack their headers, which a model would take for a sign of their class.
-    bare = [document._replace(header=b"", delivery=b"") for document in documents]
-    return Mail(bare, documents, sources, labels, is_first, np.array(list(map(_is_english, bare))))
+def load(corpora: Path) -> Mail:
+    sources, labels, raws = map(list, zip(*_messages(corpora), strict=True))
+    documents, signs = [], []
+    for batch in map(Featurizer(FeatureSettings()).read, in_batches(raws)):
+        documents += map(_words_alone, batch.documents)
+        signs += [message.signs for message in batch.messages]
+    openings = ((d.subject + b" " + d.body[:600]).decode(errors="ignore") for d in documents)
+    languages = np.array([py3langid.classify(opening)[0] for opening in openings])
+    families = find_families(documents)
+    return Mail(raws, documents, signs, np.array(sources), np.array(labels), families, languages)
 
 
-def _sources(corpora: Path) -> Iterator[tuple[str, Labelled]]:
-    for name in _INDEXED:
-        indexes = (corpora / name / f"{part}.index" for part in ("train", "test"))
-        yield name, Labelled([(None, str(index)) for index in indexes])
-    yield "folders", Labelled([("ham", str(corpora / "folders" / "mail"))])
-    for table in ("SMSSpamCollection", "trspam.csv"):
-        yield table, Labelled([(None, str(corpora / "tables" / table))])
-    for folder in sorted(filter(Path.is_dir, (corpora / "recent").iterdir())):
-        label = "spam" if folder.name.endswith("-spam") else "ham"
-        files = sorted(folder.glob("*.eml"))
-        yield f"recent/{folder.name}", Labelled([(label, str(file)) for file in files])
-    yield SAMPLE, Labelled([(None, str(Path(__file__).parent.parent / "data" / "sample"))])
+def _messages(corpora: Path) -> Iterator[tuple[str, int, bytes]]:
+    for folder in sorted([*corpora.glob("recent/*/"), *corpora.glob("modern/*/")]):
+        for file in sorted(folder.rglob("*.eml")):
+            raw = file.read_bytes().replace(b"hxxp", b"http").replace(b"[.]", b".")
+            is_spam = file.parent.name.endswith("spam")
+            yield (
+                f"{folder.parent.name}/{folder.name}",
+                int(is_spam),
+                _SCRUBBED_HEADER.sub(b"", raw),
+            )
+    for message in read([DATA / "sample"]):
+        yield f"{MODEL_WRITTEN}/sample", int(message.label == "spam"), message.raw
+    for mbox in sorted((DATA / "wanted").glob("*.mbox")):
+        yield from ((f"{MODEL_WRITTEN}/{mbox.stem}", 0, message.raw) for message in read([mbox]))
 
 
-def _without_marks(document: Document) -> Document:
-    """Undo defanged links, and drop placeholders."""
+def _words_alone(document: Document) -> Document:
+    """Whole sources lack their headers, which a model would take for a sign of their class."""
     subject, body, link = (
-        _PLACEHOLDERS.sub(b"", text.replace(b"hxxp", b"http").replace(b"[.]", b"."))
-        for text in (document.subject, document.body, document.link)
+        _PLACEHOLDERS.sub(b"", text) for text in (document.subject, document.body, document.link)
     )
-    return document._replace(subject=subject, body=body, link=link)
-
-
-def _is_english(document: Document) -> bool:
-    words, text = document.body.split(), document.subject + document.body
-    is_latin = len(text.decode("ascii", "ignore")) > 0.9 * len(text)
-    return is_latin and len(_COMMON_ENGLISH.intersection(words)) >= min(4, len(words) // 8)
+    return Document(subject, body, b"", b"", link, document.attachment, b"unread")

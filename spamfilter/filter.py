@@ -159,11 +159,12 @@ class SpamFilter:
         scores: list[float | None] = [None] * len(raws)
         taught: list[Label | None] = [None] * len(raws)
         if model.spam_classes:
-            base = final = spam_scores(log_probabilities, model.is_spam)
+            base = spam_scores(log_probabilities, model.is_spam)
+            final = base + model.sign_scores([message.signs for message in messages])
             if corrections:
-                final, taught = corrections.apply(raws, vectors, base)
-                log_probabilities[:, model.is_spam] += (final - base)[:, None]
-                log_probabilities -= np.logaddexp.reduce(log_probabilities, axis=1, keepdims=True)
+                final, taught = corrections.apply(raws, vectors, final)
+            log_probabilities[:, model.is_spam] += (final - base)[:, None]
+            log_probabilities -= np.logaddexp.reduce(log_probabilities, axis=1, keepdims=True)
             scores = final.tolist()
         rows = zip(messages, scores, taught, np.exp(log_probabilities).tolist(), strict=True)
         return [self._conclude(*row) for row in rows]

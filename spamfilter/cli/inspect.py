@@ -41,9 +41,9 @@ def _fields(stored: StoredMessage) -> dict[str, Any]:
         "headers": [
             f"{name.decode()}: {decode_words(value)}"
             for name, value in message.fields
-            if name not in (b"subject", b"date")
+            if name not in (b"subject", b"date", b"dkim-signature")
         ],
-        "links": message.links,
+        "links": message.links + message.bare_links,
         "attachments": [{"name": name, "type": kind} for name, kind in message.attachments],
         "signs": sorted(message.signs),
     } | {name: value for name, value in optional.items() if value}

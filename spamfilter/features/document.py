@@ -33,7 +33,9 @@ class Document(NamedTuple):
 
 def to_document(message: Message, headers: frozenset[bytes], signs: frozenset[str]) -> Document:
     """Of the message's headers and signs, only those named count."""
-    header = [b"from:" + message.sender[:200].encode(errors="replace")] if message.sender else []
+    header = (
+        [b"from:" + message.from_text[:200].encode(errors="replace")] if message.from_text else []
+    )
     recipients: list[bytes] = []
     hops: list[bytes] = []
     for name, value in message.fields:

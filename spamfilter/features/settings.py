@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from spamfilter.mail.signs import IN_WORDS
+
 HEADERS = tuple(
     "received return-path to cc reply-to sender message-id in-reply-to organization "
     "content-type content-transfer-encoding content-disposition mime-version user-agent precedence "
@@ -9,12 +11,8 @@ HEADERS = tuple(
 )
 """Date is not among them: it would teach when each class was collected."""
 
-SIGNS = tuple(
-    "broken-base64 form hidden-text images-without-text invisible-characters "
-    "link-host-encoded link-names-other-domain link-to-number link-with-user-name "
-    "look-alike-letters much-hidden-text name-shows-other-address reply-to-differs stray-marks "
-    "styled-letters subject-in-capitals wrong-boundary".split()
-)
+SIGNS = tuple(sorted(IN_WORDS.keys() - {"sender-established"}))
+"""That one waits on the server's id, which training learns only once it has read the mail."""
 
 
 class FeatureSettings(NamedTuple):

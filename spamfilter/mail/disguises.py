@@ -12,6 +12,7 @@ from itertools import compress
 # ASCII, and the first bytes of Chinese characters and Korean syllables: none is a disguise.
 _ORDINARY = bytes([*range(128), *range(0xE4, 0xEA), 0xEB, 0xEC])
 _REPLACED = frozenset(("styled", "variant"))
+_LONGEST_HEADING = 200
 _JOINERS = "\u200c\u200d"
 _BLANK_LETTERS = "\u034f\u115f\u1160\u17b4\u17b5\u3164\uffa0"
 _PADDING = "\xa0\xad\u034f\u2007\u200b\u200c\u200d\u2060\u2800\u3000\ufeff"
@@ -52,8 +53,7 @@ def normalise(text: str, signs: set[str]) -> str:
     if "mark" in kinds or "composing" in kinds:
         text = _drop_stray_marks(text, unusual, signs)
     if "look-alike" in kinds and re.search(_MIXED, text):
-        signs.add("look-alike-letters")
-        text = re.sub(rf"\b(?=\w{{0,40}}?(?:{_MIXED}))\w+", _to_latin, text)
+        text = _undo_look_alikes(text, signs)
     return text.replace("İ", "i").lower()
 
 
@@ -115,8 +115,25 @@ def _drop_stray_marks(text: str, unusual: set[str], signs: set[str]) -> str:
     return text
 
 
-def _to_latin(match: re.Match[str]) -> str:
-    word = match[0]
+def _undo_look_alikes(text: str, signs: set[str]) -> str:
+    """Honest text mixes scripts too, so only a word that turns Latin is a sign: not "ИтогоRUB",
+    where two tags meet. Nor is one capital, typed before the keyboard was switched."""
+    undone: dict[str, str] = {}
+
+    def undo(match: re.Match[str]) -> str:
+        if (latin := _to_latin(match[0])) != match[0]:
+            undone[match[0]] = latin
+        return latin
+
+    text = re.sub(rf"\b(?=\w{{0,40}}?(?:{_MIXED}))\w+", undo, text)
+    slips = [word.istitle() and word[1:].isascii() for word in undone]
+    is_slip = slips == [True] and len(text) > _LONGEST_HEADING
+    if undone and not is_slip:
+        signs.add("look-alike-letters")
+    return text
+
+
+def _to_latin(word: str) -> str:
     latin = word.translate(_TO_LATIN)
     if any("\u0370" <= letter <= "\u058f" for letter in latin):
         return word

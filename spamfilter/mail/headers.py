@@ -15,7 +15,7 @@ _READ = frozenset(
     b"received return-path reply-to from sender subject to cc date message-id organization "
     b"content-type content-transfer-encoding content-disposition mime-version user-agent "
     b"precedence x-mailer x-priority x-msmail-priority x-mimeole importance in-reply-to "
-    b"list-id list-unsubscribe".split()
+    b"list-id list-unsubscribe references authentication-results dkim-signature".split()
 )
 _NAME = re.compile(rb"[!-9;-~]+[ \t]*")
 _FIELD_BREAK = re.compile(rb"\n(?![ \t])")

@@ -16,8 +16,11 @@ from spamfilter.mail.context import NO_CONTEXT, Context
 from spamfilter.mail.disguises import normalise
 from spamfilter.mail.headers import Fields, by_name, decode_words, split_message
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES, LimitError
+from spamfilter.mail.links.signs import add_link_signs
+from spamfilter.mail.links.targets import bare_links_in_text
 from spamfilter.mail.mime.walk import Attachment, Parts
-from spamfilter.mail.signs import add_link_signs, add_sender_signs
+from spamfilter.mail.sender.sender import NOBODY, Sender, read_sender
+from spamfilter.mail.sender.signs import add_sender_signs, vouched_signs
 from spamfilter.mail.text import Visible, read_texts
 
 DEFAULT_TEXT_LIMIT = 500_000
@@ -25,6 +28,12 @@ DEFAULT_TEXT_LIMIT = 500_000
 _VERDICT_TAG = re.compile(
     r"(?:\*{1,9} ?spam[^*a-z]{0,12}\*+|[\[{](?:\w+ )?(?:spam|junk)[^]}a-z]{0,12}[]}]) ?", re.I
 )
+_RISKY_ENDINGS = tuple(
+    ".html .htm .shtml .xhtml .svg .exe .scr .com .bat .cmd .js .vbs .jar .lnk .iso .img .one "
+    ".docm .xlsm".split()
+)
+_YEAR = re.compile(rb" ((?:19|20)\d\d)\s")
+_FIRST_YEAR_OF_HTTPS = 2018  # Until browsers began to warn of it, honest links were plain http too.
 _SPAMASSASSIN_REPORT = b"Spam detection software, running on"
 
 _In = TypeVar("_In")
@@ -35,9 +44,12 @@ class Message(NamedTuple):
     subject: str  # As written, for showing.
     subject_text: str  # Normalised and in lower case, like `text`.
     text: str
-    sender: str
+    from_text: str
+    sender: Sender
     fields: Fields
     links: list[str]
+    bare_links: list[str]
+    """Written in the text without a scheme. Their words are among the text's already."""
     images: list[str]
     attachments: list[Attachment]
     signs: set[str]
@@ -87,7 +99,7 @@ def _each(stage: Callable[[_In], _Out], items: Iterable[_In | str]) -> list[_Out
 
 
 def _unreadable(reason: str) -> Message:
-    return Message("", "", "", "", [], [], [], [], set(), error=reason)
+    return Message("", "", "", "", NOBODY, [], [], [], [], [], set(), error=reason)
 
 
 def split_raw(raw: bytes) -> tuple[Fields, bytes]:
@@ -133,25 +145,40 @@ def _finish(context: Context, read: tuple[_Opened, Visible]) -> Message:
     subject, untagged = subject_of(headers, charset)
     if untagged.isupper() and len(untagged) > 8 and untagged.isascii():
         signs.add("subject-in-capitals")
-    sender = ""
-    if b"from" in headers:
-        sender = decode_words(headers[b"from"][:1000], charset)
-        add_sender_signs(sender, headers.get(b"reply-to", b"")[:1000].decode("latin-1"), signs)
-        sender = normalise(sender, signs)
-    targets = []
-    if links:
-        add_link_signs(links, signs)
-        targets = list(dict.fromkeys([target for target, _ in links]))
-    subject_text, text = normalise(untagged, signs), normalise(text, signs)
+    in_heading: set[str] = set()
+    from_text = normalise(decode_words(headers.get(b"from", b"")[:1000], charset), in_heading)
+    bare_links = bare_links_in_text(text)
+    subject_text, text = normalise(untagged, in_heading), normalise(text, signs)
+    signs |= in_heading
+    if in_heading - {"styled-letters"}:  # Shops decorate their subjects with those.
+        signs.add("heading-disguised")
+    sender = read_sender(fields, headers, from_text) if fields else NOBODY
+    add_sender_signs(sender, headers, subject_text, text, signs)
+    signs |= vouched_signs(sender, context.authserv_ids)
+    targets = list(dict.fromkeys([target for target, _ in links]))
+    if links or bare_links:
+        links = [*dict.fromkeys(links), *((link, "") for link in bare_links)]
+        add_link_signs(links, sender, _is_recent(headers), signs)
+    if any(name.lower().rstrip(". ").endswith(_RISKY_ENDINGS) for name, _ in parts.attachments):
+        signs.add("risky-attachment")
     return Message(
         subject,
         subject_text,
         text,
+        from_text,
         sender,
         fields,
         targets,
+        bare_links,
         images,
         parts.attachments,
         signs,
         context,
     )
+
+
+def _is_recent(headers: dict[bytes, bytes]) -> bool:
+    """By the receiving server's clock where there is one, since a sender can write any Date."""
+    stamp = headers.get(b"received", b"").rpartition(b";")[2] or headers.get(b"date", b"")
+    year = _YEAR.search(stamp, 0, 100)
+    return year is not None and int(year[1]) >= _FIRST_YEAR_OF_HTTPS

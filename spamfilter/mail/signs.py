@@ -1,47 +1,51 @@
-"""Facts about how a message is put together, which hold whoever's mailbox it is in."""
+"""Signs: facts about how a message is put together, which hold whoever's mailbox it is in.
 
-import re
+Each is found where its fact is read. This is the list of them all, in words for a person.
+"""
 
-_HOST = re.compile(r"(?:https?|ftp):/*(?:([^/@\s?#]*)@)?([^/:?#\s]+)", re.I)
-_SHOWN_HOST = re.compile(
-    r"\s*(?:(?:https?://|www\.)((?:[\w-]+\.)+[a-z]{2,})|((?:[\w-]+\.)+(?:com|org|net|gov|edu|io"
-    r"|co\.uk|de|fr|ru|cn)))(?:[/:?]\S*)?\s*",
-    re.I,
-)
-_ADDRESS_DOMAIN = re.compile(r"@([\w.-]+)")
-_SECOND_LEVELS = frozenset(("co", "com", "org", "net", "gov", "edu", "ac", "ne", "or"))
-
-
-def domain_of(host: str) -> str:
-    """The part of a host name that its owner registered, near enough."""
-    labels = host.lower().rstrip(".").rsplit(".", 3)
-    is_deep = len(labels) > 2 and len(labels[-1]) == 2 and labels[-2] in _SECOND_LEVELS
-    return ".".join(labels[-3 if is_deep else -2 :])
-
-
-def add_sender_signs(sender: str, reply_to: str, signs: set[str]) -> None:
-    hosts = _ADDRESS_DOMAIN.findall(sender)
-    if not hosts:
-        return
-    domain = domain_of(hosts[-1])
-    if len(hosts) > 1 and domain_of(hosts[0]) != domain:
-        signs.add("name-shows-other-address")
-    if (reply := _ADDRESS_DOMAIN.search(reply_to)) and domain_of(reply[1]) != domain:
-        signs.add("reply-to-differs")
-
-
-def add_link_signs(links: list[tuple[str, str]], signs: set[str]) -> None:
-    for target, shown in dict.fromkeys(links):
-        match = _HOST.match(target, 0, 300)
-        if not match:
-            continue
-        user, host = match.groups()
-        if user:
-            signs.add("link-with-user-name")
-        if host.replace(".", "").isdigit():
-            signs.add("link-to-number")
-        if "xn--" in host or "%" in host or not host.isascii():
-            signs.add("link-host-encoded")
-        named = "." in shown and len(shown) < 300 and _SHOWN_HOST.fullmatch(shown)
-        if named and domain_of(named[1] or named[2]) != domain_of(host):
-            signs.add("link-names-other-domain")
+IN_WORDS = {
+    "name-matches-domain": "the name and the address agree",
+    "name-partly-matches-domain": "a word of the name is in the address's domain",
+    "name-unlike-address": "the name has nothing in common with the address",
+    "name-claims-brand": "the name says {brand}, but the address is at another domain",
+    "name-shows-other-address": "the name shows one address, and the mail is from another",
+    "name-has-symbols": "the name is decorated with symbols",
+    "name-has-recipient": "the name is made from your own address",
+    "text-names-sender": "the text names the sender's domain",
+    "sender-established": "it is from a well-known domain, as your server confirmed",
+    "sender-at-own-domain": "it says that it is from your own domain",
+    "sender-free-mail": "it is from a free mail account",
+    "sender-on-free-host": "it is from a host where anyone can get a name",
+    "sender-abused-ending": "the sender's domain has an ending that spammers favour",
+    "sender-looks-random": "the sender's domain looks like random letters",
+    "sender-unclear": "From has no address, or several",
+    "authentication-failed": "it failed the checks of who sent it (SPF, DKIM or DMARC)",
+    "unsigned": "it has no valid DKIM signature",
+    "signed-by-another-domain": "it is signed only by another domain than the sender's",
+    "reply-to-differs": "replies go to another domain",
+    "reply-to-free-mail": "replies go to another address, at a free mail service",
+    "recipients-hidden": "it does not say whom it is for",
+    "subject-has-recipient": "the subject has your address in it",
+    "subject-in-capitals": "the subject is in capitals",
+    "heading-disguised": "letters of the name or the subject are disguised",
+    "links-lead-elsewhere": "no link leads to the sender's domain",
+    "links-unencrypted": "most links are plain http",
+    "link-to-free-host": "a link leads to a free host or a link shortener",
+    "links-only-to-free-hosts": "every link leads to a free host or a link shortener",
+    "link-abused-ending": "a link's domain has an ending that spammers favour",
+    "link-names-other-domain": "a link shows one domain and leads to another",
+    "link-to-number": "a link leads to a numeric address",
+    "link-with-user-name": "a link hides its host behind a user name",
+    "link-host-encoded": "a link's host is encoded",
+    "risky-attachment": "a program, a web page or a disk image is attached",
+    "form": "it has a form to fill in",
+    "images-without-text": "it has images and hardly any text",
+    "hidden-text": "some text is hidden",
+    "much-hidden-text": "much more text is hidden than shown",
+    "styled-letters": "it uses styled letters in place of plain ones",
+    "look-alike-letters": "words are spelled with look-alike letters of another alphabet",
+    "invisible-characters": "words are split by invisible characters",
+    "stray-marks": "letters carry stray marks",
+    "broken-base64": "its encoding is broken",
+    "wrong-boundary": "its parts are divided wrongly",
+}

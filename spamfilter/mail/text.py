@@ -1,15 +1,14 @@
 """Join a message's text parts into what its reader sees."""
 
-import re
 import string
 from typing import AnyStr, NamedTuple
 
 from spamfilter.mail.charsets import decode
 from spamfilter.mail.disguises import drop_padding
 from spamfilter.mail.limits import MAX_HTML_BYTES, MAX_HTML_TAGS, LimitError
+from spamfilter.mail.links.targets import links_in_text
 from spamfilter.mail.mime.walk import TextPart
 
-_URL = re.compile(r"https?://[^\s<>\"')\]]+")
 _SHORTEST_ALTERNATIVE = 500
 _LONGEST_PADDING = 1_000_000
 _MOST_DECODED_BYTES = 16_000_000  # Invalid bytes can take a second for every 10 MB.
@@ -56,8 +55,7 @@ def read_texts(parts: list[TextPart], limit: int, signs: set[str]) -> Visible:
         plain = "\n".join([_plain_text(part, limit) for part in alternatives[:10]])
         text += "\n" + plain[: max(len(text), _SHORTEST_ALTERNATIVE)]
     text = _clip(text, limit, "\n")
-    if "://" in text:
-        links += [(url.rstrip(".,;"), "") for url in _URL.findall(text)]
+    links += [(link, "") for link in links_in_text(text)]
     return Visible(text, links, images)
 
 

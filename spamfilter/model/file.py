@@ -44,6 +44,7 @@ def save_model(model: Model, path: Path) -> None:
         "spam_classes": model.spam_classes,
         "calibration": model.calibration._asdict(),
         "thresholds": model.thresholds._asdict(),
+        "sign_weights": model.sign_weights,
         "card": model.card,
     }
     try:
@@ -109,4 +110,5 @@ def _assemble(settings: dict[str, Any], arrays: Arrays, checksum: str) -> Model:
         Thresholds(**settings["thresholds"]),
         settings["card"],
         checksum,
+        settings.get("sign_weights"),
     )

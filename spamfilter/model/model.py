@@ -1,5 +1,6 @@
 """A trained model: everything needed to score a document."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,6 +33,7 @@ class Model:
         thresholds: Thresholds,
         card: dict[str, Any],
         checksum: str = "",
+        sign_weights: dict[str, float] | None = None,
     ) -> None:
         self.featurizer = featurizer
         self.network = network
@@ -43,6 +45,8 @@ class Model:
         self.card = card
         """When and on what it was trained, with which options, and its test results."""
         self.checksum = checksum
+        self.sign_weights = sign_weights or {}
+        """Log-odds that each sign adds to the network's."""
         self.is_spam = np.array([name in spam_classes for name in classes])
 
     @property
@@ -51,3 +55,7 @@ class Model:
 
     def log_probabilities(self, vectors: Vectors) -> Doubles:
         return self.calibration.log_probabilities(self.network.logits(vectors))
+
+    def sign_scores(self, signs: list[set[str]]) -> Doubles:
+        weights = self.sign_weights
+        return np.array([math.fsum([weights.get(name, 0) for name in names]) for names in signs])

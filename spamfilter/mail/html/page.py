@@ -6,6 +6,7 @@ from typing import NamedTuple
 import turbohtml
 
 from spamfilter.mail.html.visibility import remove_hidden
+from spamfilter.mail.links.targets import real_target
 
 _NEVER_SHOWN = "style,script,title,template,noframes,noembed,iframe,datalist,xml"
 _INLINE = (
@@ -32,7 +33,12 @@ def read_html(markup: str, tags: int) -> Page:
     document.remove(_NEVER_SHOWN)
     hidden = remove_hidden(document, sheet, tags).strip()
     anchors = document.select("a[href],area[href]")[:_MAX_LINKS]
-    links = [((anchor.attr("href") or "").strip(), anchor.text[:300]) for anchor in anchors]
+    base = document.select_one("base[href]")
+    base_url = (base.attr("href") or "").strip() if base else ""
+    links = [
+        (real_target((anchor.attr("href") or "").strip(), base_url), anchor.text[:300])
+        for anchor in anchors
+    ]
     images = [image.attr("src") or "" for image in document.select("img[src]")[:_MAX_LINKS]]
     signs = ["form"] if document.select_one("form") else []
     # Once the inline tags are gone, each run of text is divided from the next by a block.

@@ -1,0 +1,77 @@
+"""What kind of place a host name is, by the public suffix list and the lists beside this file."""
+
+import re
+from functools import cache, lru_cache
+from itertools import pairwise
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from publicsuffixlist import PublicSuffixList
+
+LISTS = Path(__file__).with_name("lists")
+
+_LONG_WORD = re.compile("[a-z]{7,}")
+
+
+class Site(NamedTuple):
+    domain: str
+    """What its owner registered: `acme.co.uk`, or `bank.web.app` under a shared host."""
+    label: str
+    """The first label of that, without hyphens."""
+    is_established: bool
+    is_free_mail: bool
+    is_free_host: bool
+    """Anyone can put a page there, or a short link."""
+    has_abused_ending: bool
+
+
+@lru_cache(maxsize=8192)
+def site_of(host: str) -> Site:
+    """`host` is in lower case."""
+    domain = registered_domain(host)
+    label, _, ending = domain.partition(".")
+    labels = host.split(".")[-6:]
+    parents = [".".join(labels[at:]) for at in range(len(labels) - 1)]
+    is_free_host = not listed("free-hosts").isdisjoint(parents)
+    is_established = not is_free_host and domain in listed("established")
+    is_free_mail = domain in listed("free-mail")
+    is_abused = ending in listed("abused-endings") and not (is_established or is_free_host)
+    return Site(
+        domain, label.replace("-", ""), is_established, is_free_mail, is_free_host, is_abused
+    )
+
+
+@lru_cache(maxsize=8192)
+def registered_domain(host: str) -> str:
+    host = host.lower().strip(".")
+    if host.count(".") < 2:  # Spares many a command the 10 ms that the list takes to load.
+        return host
+    return str(_public_suffixes().privatesuffix(host) or host)
+
+
+@lru_cache(maxsize=1024)
+def is_public_ending(ending: str) -> bool:
+    is_reserved = ending in ("example", "invalid", "test")
+    return is_reserved or bool(_public_suffixes().publicsuffix(ending, accept_unknown=False))
+
+
+def looks_random(name: str) -> bool:
+    """Whether a part of the name has many pairs of letters that real names hardly ever have."""
+    rare = listed("rare-letter-pairs")
+    return any(
+        sum(first + second in rare for first, second in pairwise(word)) >= max(3, len(word) // 4)
+        for word in _LONG_WORD.findall(name)
+    )
+
+
+@cache
+def listed(name: str) -> frozenset[str]:
+    return frozenset((LISTS / f"{name}.txt").read_text("utf-8").splitlines())
+
+
+@cache
+def _public_suffixes() -> "PublicSuffixList":
+    from publicsuffixlist import PublicSuffixList
+
+    return PublicSuffixList(accept_encoded_idn=False)  # Encoding them takes five times as long.
