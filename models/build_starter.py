@@ -19,13 +19,15 @@ from models.sign_weights import SIGN_WEIGHTS
 from models.starter_data import MODEL_WRITTEN, Mail
 from spamfilter.evaluation.calibration import calibrate
 from spamfilter.evaluation.metrics import Performance, spam_errors
-from spamfilter.features.featurizer import Featurizer
+from spamfilter.features.featurizer import Featurizer, in_batches
 from spamfilter.features.groups import BUCKETS, from_origins
 from spamfilter.features.settings import FeatureSettings
+from spamfilter.features.slots import Slots, slots_of
 from spamfilter.filter import SpamFilter
 from spamfilter.mail.message import read_message
+from spamfilter.mail.sender.sender import NOBODY
 from spamfilter.model.file import save_model
-from spamfilter.model.model import Model
+from spamfilter.model.model import Anchors, HeldOut, Model
 from spamfilter.model.network import Network
 from spamfilter.model.verdicts import Calibration, Doubles, Thresholds
 from spamfilter.training.data.dataset import vectorise
@@ -39,7 +41,8 @@ MOST_HAM_PER_LIST = 500
 FEWEST_SOURCES_FOR_A_FEATURE = 2
 SPAM_WITHOUT_HAM = 3
 FOLDS = 4
-COMMON = []
+ANCHORS = {0: 250, 1: 100}
+"""By label. More protected no better, and each slows a lesson."""
 WORDS_WEIGHT = 0.6
 """Of the words' log-odds, which hold less well in a stranger's mailbox than in these sources."""
 SPAM_FROM = 4.0
@@ -61,7 +64,6 @@ def build(
 ) -> None:
     mail = starter_data.load(corpora)
     matrix = Matrix.stack(vectorise(Featurizer(FeatureSettings(counts=True)), mail.documents))
-    COMMON.append(matrix.common(np.arange(len(mail.labels))))
     is_used = ~mail.is_from(*without or ())
     is_real = is_used & ~mail.is_from(MODEL_WRITTEN)
     real = set(mail.sources[is_real].tolist())
@@ -98,7 +100,11 @@ def build(
         "sources": [(None, "public corpora and model-written samples; see models/README.md")],
         "test": asdict(Performance(int(judged.sum()), errors, None)),
     }
-    save_model(_model(_train(mail, matrix, rows), calibration, card), output)
+    model = _model(_train(mail, matrix, rows), calibration, card)
+    model.anchors = Anchors([], _anchors(mail, 0), _anchors(mail, 1))
+    no_keys = np.empty(0, np.uint64)
+    model.held_out = HeldOut(no_keys, mail.labels[judged] == 1, scores[judged].astype(np.float32))
+    save_model(model, output)
     print(f"Trained on {ham:,} ham and {spam:,} spam.")
 
 
@@ -110,7 +116,6 @@ def _model(network: Network, words: Calibration, card: dict) -> Model:
     return Model(
         Featurizer(FeatureSettings()),
         network,
-        COMMON[0],
         ["ham", "spam"],
         ["spam"],
         Calibration(weight * words.slope, weight * words.offset + ham_below),
@@ -118,6 +123,14 @@ def _model(network: Network, words: Calibration, card: dict) -> Model:
         card,
         sign_weights={name: round(stretch * size, 3) for name, size in SIGN_WEIGHTS.items()},
     )
+
+
+def _anchors(mail: Mail, label: int) -> list[Slots]:
+    """Only model-written mail, since the words of a message could be guessed back from these."""
+    rows = np.flatnonzero(mail.is_from(MODEL_WRITTEN) & (mail.labels == label))
+    chosen = np.random.default_rng(0).permutation(rows)[: ANCHORS[label]]
+    batches = map(Featurizer(FeatureSettings()).read, in_batches(mail.raws[at] for at in chosen))
+    return [row for b in batches for row in slots_of(b.vectors, [NOBODY] * len(b.messages))]
 
 
 def _is_list_ham(mail: Mail) -> np.ndarray:

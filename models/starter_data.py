@@ -14,22 +14,19 @@ from spamfilter.features.document import Document
 from spamfilter.features.featurizer import Featurizer, in_batches
 from spamfilter.features.settings import FeatureSettings
 from spamfilter.sources import read
+from spamfilter.training.data.strangers import without_reserved_names
 
 DATA = Path(__file__).parent.parent / "data"
 MODEL_WRITTEN = "model-written"
 
 _SCRUBBED_HEADER = re.compile(rb"(?im)^(?:from|to|reply-to):[ \t]*(?:\[removed\])?\r?\n")
-_PLACEHOLDERS = re.compile(
-    rb"redacted(?:[@ ]redacted)?(?:[. ]+com)?|\[removed\]"
-    rb"|(?:\b[a-z0-9-]+[. ])?example[. ](?:com|org|net)|[. ](?:example|invalid|test)\b"
-)
+_PLACEHOLDERS = re.compile(rb"redacted(?:[@ ]redacted)?(?:[. ]+com)?|\[removed\]")
 
 
 @dataclass(frozen=True)
 class Mail:
     raws: list[bytes]
     documents: list[Document]
-    signs: list[set[str]]
     sources: NDArray[np.str_]
     labels: NDArray[np.intp]
     """1 for spam."""
@@ -43,14 +40,13 @@ class Mail:
 
 def load(corpora: Path) -> Mail:
     sources, labels, raws = map(list, zip(*_messages(corpora), strict=True))
-    documents, signs = [], []
+    documents = []
     for batch in map(Featurizer(FeatureSettings()).read, in_batches(raws)):
         documents += map(_words_alone, batch.documents)
-        signs += [message.signs for message in batch.messages]
     openings = ((d.subject + b" " + d.body[:600]).decode(errors="ignore") for d in documents)
     languages = np.array([py3langid.classify(opening)[0] for opening in openings])
     families = find_families(documents)
-    return Mail(raws, documents, signs, np.array(sources), np.array(labels), families, languages)
+    return Mail(raws, documents, np.array(sources), np.array(labels), families, languages)
 
 
 def _messages(corpora: Path) -> Iterator[tuple[str, int, bytes]]:
@@ -71,6 +67,7 @@ def _messages(corpora: Path) -> Iterator[tuple[str, int, bytes]]:
 
 def _words_alone(document: Document) -> Document:
     """Whole sources lack their headers, which a model would take for a sign of their class."""
+    document = without_reserved_names(document)
     subject, body, link = (
         _PLACEHOLDERS.sub(b"", text) for text in (document.subject, document.body, document.link)
     )

@@ -42,18 +42,20 @@ def read_arrays(path: Path, newest_format: int) -> ArrayFile:
         raise ValueError(error) from error
 
 
-def write_arrays(path: Path, settings: dict[str, Any], arrays: Arrays, format: int) -> str:
+def write_arrays(
+    path: Path, settings: dict[str, Any], arrays: Arrays, format: int, durable: bool = True
+) -> str:
     """Return the checksum."""
     from safetensors.numpy import save
 
     arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     checksum = _checksum(settings, arrays)
     header = {"format": format, "checksum": checksum, "settings": settings}
-    replace_file(path, save(arrays, {KEY: orjson.dumps(header).decode()}))
+    replace_file(path, save(arrays, {KEY: orjson.dumps(header).decode()}), durable)
     return checksum
 
 
-def replace_file(path: Path, content: bytes) -> None:
+def replace_file(path: Path, content: bytes, durable: bool = True) -> None:
     """A reader sees either the whole old file or the whole new one."""
     path = path.resolve()
     temporary = path.with_name(f".{path.name}.{os.urandom(4).hex()}")
@@ -62,8 +64,9 @@ def replace_file(path: Path, content: bytes) -> None:
             if path.exists():
                 temporary.chmod(path.stat().st_mode)
             file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)

@@ -1,7 +1,7 @@
-"""`SpamFilter`: a model with one user's profile on top. Every interface scores through it."""
+"""`SpamFilter`: a model with one user's profile on top. The only way from bytes to a verdict."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from copy import copy
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
@@ -13,15 +13,28 @@ from spamfilter.errors import ModelError
 from spamfilter.features.featurizer import in_batches
 from spamfilter.mail.context import NO_CONTEXT, Context
 from spamfilter.mail.message import Message
-from spamfilter.model.explanation import Explanation, explain
+from spamfilter.model.explanation import Explanation, Reason, explain
 from spamfilter.model.file import load_model
 from spamfilter.model.model import Model
-from spamfilter.model.verdicts import Verdict, probability, spam_scores
+from spamfilter.model.verdicts import Verdict, probability, with_scores
 from spamfilter.profile.lessons import Label, Outcome
 from spamfilter.profile.profile import Profile
 
 if TYPE_CHECKING:
     from spamfilter.sources import StoredMessage
+
+
+Decider = Literal["taught", "allowed", "blocked", "correspondent", "threshold", "unreadable"]
+
+IN_WORDS = {
+    "taught": "as taught",
+    "allowed": "the sender is on your allow list",
+    "blocked": "the sender is on your block list",
+    "correspondent": "you wrote to the sender, or it answers your mail",
+}
+"""What decides a verdict ahead of the score, in this order."""
+
+_DECIDED_MARGIN = 3.0  # Past the threshold, so that clients with stricter ones agree.
 
 
 class Classification(NamedTuple):
@@ -39,8 +52,9 @@ class Classification(NamedTuple):
     """The likeliest class."""
     probabilities: dict[str, float] | None = None
     """Of each class, unless they are just spam and ham."""
-    reason: Literal["threshold", "taught", "unreadable"] = "threshold"
+    reason: Decider = "threshold"
     error: str | None = None
+    signs: Set[str] = frozenset()
 
     @classmethod
     def unreadable(cls, error: str) -> "Classification":
@@ -111,14 +125,15 @@ class SpamFilter:
     def explain(
         self, raw: bytes | str, limit: int = 10, context: Context = NO_CONTEXT
     ) -> Explanation:
-        """The words and fields that moved the score most."""
-        model, raws = self.model, [_as_bytes(raw)]
-        _, (document,), vectors = model.featurizer.read(raws, context)
-        explanation = explain(model, document, limit)
+        """The signs, words and fields that moved the score most."""
+        batch = self.model.read([_as_bytes(raw)], context, every_feature=True)
+        explanation = explain(self.model, batch, limit)
         if self._corrections:
-            alone = spam_scores(model.log_probabilities(vectors), model.is_spam)
-            corrected, _ = self._corrections.apply(raws, vectors, alone)
-            explanation.fields["corrections"] = float(corrected[0] - alone[0])
+            pull = float(self._corrections.adjustments(batch)[0])
+            explanation.fields["corrections"] = pull
+            if abs(pull) >= 0.5:
+                text = f"it is like mail that you taught as {'spam' if pull > 0 else 'ham'}"
+                explanation.reasons.insert(0, Reason("like-a-lesson", text, pull))
         return explanation
 
     def learn(
@@ -133,56 +148,91 @@ class SpamFilter:
         """Leave the filter as if these messages had never been taught."""
         return self._teach(messages, None, None)
 
+    def learn_sent(self, messages: Iterable[bytes | str]) -> None:
+        """Take mail from the people whom these were sent to, and replies to them, for ham."""
+        from spamfilter.mail.sent import read_sent
+
+        self._own_profile().set_sent([read_sent(_as_bytes(raw)) for raw in messages])
+        self._read_profile()
+
+    def allow(self, *patterns: str) -> None:
+        """Call mail from these addresses or domains ham, unless it is shown to be forged."""
+        self._set_listed(patterns, "ham")
+
+    def block(self, *patterns: str) -> None:
+        self._set_listed(patterns, "spam")
+
+    def unlist(self, *patterns: str) -> None:
+        """Undo `allow` or `block`."""
+        self._set_listed(patterns, None)
+
+    def _set_listed(self, patterns: Iterable[str], label: Label | None) -> None:
+        self._own_profile().set_listed(patterns, label)
+        self._read_profile()
+
     def _teach(
         self, messages: Iterable[bytes | str], label: Label | None, teacher: str | None
     ) -> list[Outcome]:
-        if self.profile is None:
-            raise ModelError("Only a filter opened with SpamFilter.load can keep corrections.")
-        if not self.model.spam_classes:
-            raise ModelError(
-                "This model has no spam class to correct. Train it with --spam-label to name one."
-            )
-        outcomes = self.profile.teach(self.model, map(_as_bytes, messages), label, teacher)
+        outcomes = self._own_profile().teach(self.model, map(_as_bytes, messages), label, teacher)
         self._read_profile()
         return outcomes
+
+    def _own_profile(self) -> Profile:
+        if self.profile is None:
+            raise ModelError("Only a filter opened with SpamFilter.load can keep corrections.")
+        self.model.check_has_spam_class()
+        return self.profile
 
     def _read_profile(self) -> None:
         profile = self.profile
         self._record_stamp = _stamp(profile.record_path) if profile else None
         self._corrections = profile.corrections(self.model) if profile else None
+        rules = profile.rules() if profile else None
+        self._rules = rules if rules and rules.decide_any else None
+        chosen = rules.thresholds.get(profile.scope) if profile and rules else None
+        self.thresholds = chosen or self.model.thresholds
 
     def _classify_batch(self, raws: list[bytes], context: Context) -> list[Classification]:
         model, corrections = self.model, self._corrections
-        wanted = None if corrections else model.network.known
-        messages, _, vectors = model.featurizer.read(raws, context, wanted)
-        log_probabilities = model.log_probabilities(vectors)
-        scores: list[float | None] = [None] * len(raws)
-        taught: list[Label | None] = [None] * len(raws)
-        if model.spam_classes:
-            base = spam_scores(log_probabilities, model.is_spam)
-            final = base + model.sign_scores([message.signs for message in messages])
+        batch = model.read(raws, context, every_feature=corrections is not None)
+        log_probabilities, scores = model.assess(batch)
+        deciders: list[Decider] = ["unreadable" if m.error else "threshold" for m in batch.messages]
+        if scores is not None and (corrections or self._rules):
             if corrections:
-                final, taught = corrections.apply(raws, vectors, final)
-            log_probabilities[:, model.is_spam] += (final - base)[:, None]
-            log_probabilities -= np.logaddexp.reduce(log_probabilities, axis=1, keepdims=True)
-            scores = final.tolist()
-        rows = zip(messages, scores, taught, np.exp(log_probabilities).tolist(), strict=True)
-        return [self._conclude(*row) for row in rows]
+                scores += corrections.adjustments(batch)
+            for row, (raw, message) in enumerate(zip(raws, batch.messages, strict=True)):
+                if decision := self._decide(raw, message):
+                    deciders[row], scores[row] = decision[0], self._forced(scores[row], decision[1])
+            log_probabilities = with_scores(log_probabilities, model.is_spam, scores)
+        listed = [None] * len(raws) if scores is None else scores.tolist()
+        chances = np.exp(log_probabilities).tolist()
+        return list(map(self._conclude, batch.messages, listed, deciders, chances))
+
+    def _decide(self, raw: bytes, message: Message) -> tuple[Decider, Label] | None:
+        if self._corrections and (label := self._corrections.label_of(raw)):
+            return "taught", label
+        if self._rules and (ruling := self._rules.ruling(message)):
+            return ruling, "spam" if ruling == "blocked" else "ham"
+        return None
+
+    def _forced(self, score: float, label: Label) -> float:
+        if label == "spam":
+            return max(score, max(self.thresholds.spam_from, 0) + _DECIDED_MARGIN)
+        return min(score, min(self.thresholds.ham_below, 0) - _DECIDED_MARGIN)
 
     def _conclude(
-        self, message: Message, score: float | None, taught: Label | None, chances: list[float]
+        self, message: Message, score: float | None, decider: Decider, chances: list[float]
     ) -> Classification:
-        if message.error and not taught:
-            return Classification.unreadable(message.error)
+        if decider == "unreadable":
+            return Classification.unreadable(message.error or "")
         classes = self.model.classes
         label = classes[chances.index(max(chances))]
         by_class = None if classes == ["ham", "spam"] else dict(zip(classes, chances, strict=True))
         if score is None:
             return Classification(message.subject, None, None, None, label, by_class)
-        verdict = self.model.thresholds.verdict(score)
-        reason: Literal["taught", "threshold"] = "taught" if taught else "threshold"
+        verdict, chance = self.thresholds.verdict(score), probability(score)
         return Classification(
-            message.subject, verdict, probability(score), score, label, by_class, reason
+            message.subject, verdict, chance, score, label, by_class, decider, None, message.signs
         )
 
 

@@ -29,10 +29,14 @@ def own_model(home: Path) -> Path:
 
 
 def starter_model() -> Path:
-    """Inside the package in a wheel, and in models/ in a checkout."""
+    return shipped("models/starter.model")
+
+
+def shipped(path: str) -> Path:
+    """A file of the checkout, which a wheel has inside the package."""
     package = Path(__file__).parent
-    packed = package / "starter.model"
-    return packed if packed.exists() else package.parent / "models" / "starter.model"
+    packed = package / Path(path).name
+    return packed if packed.exists() else package.parent / path
 
 
 def model_in_use(home: Path) -> Path:

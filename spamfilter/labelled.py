@@ -18,8 +18,10 @@ class Labelled(NamedTuple):
     text_column: str | None = None
     label_column: str | None = None
 
-    def parts(self, skipped: Skipped) -> Iterator[Part]:
-        plans = [plan([path], self._options(label), skipped) for label, path in self.sources]
+    def parts(self, skipped: Skipped, with_sent: bool = False) -> Iterator[Part]:
+        plans = [
+            plan([path], self._options(label, with_sent), skipped) for label, path in self.sources
+        ]
         return chain.from_iterable(plans)
 
     def absolute(self) -> "Labelled":
@@ -27,7 +29,8 @@ class Labelled(NamedTuple):
         paths = [(label, p if p == "-" else str(Path(p).absolute())) for label, p in self.sources]
         return self._replace(sources=paths)
 
-    def _options(self, label: str | None) -> ReadOptions:
+    def _options(self, label: str | None, with_sent: bool) -> ReadOptions:
+        columns = self.text_column, self.label_column
         if label is None:
-            return ReadOptions(self.text_column, self.label_column, "labelled")
-        return ReadOptions(self.text_column, self.label_column, "one_class", class_name(label))
+            return ReadOptions(*columns, "labelled", with_sent=with_sent)
+        return ReadOptions(*columns, "one_class", class_name(label), with_sent=with_sent)

@@ -6,6 +6,7 @@ from spamfilter.features.featurizer import Featurizer
 from spamfilter.labelled import Labelled
 from spamfilter.sources import Skipped
 from spamfilter.training.data.dataset import load_dataset
+from spamfilter.training.data.examples import Reader
 from spamfilter.training.fitting.fit import Inputs, fit
 from spamfilter.training.recipe import Recipe
 from tests.support import SAMPLE
@@ -22,7 +23,8 @@ RECIPES = [
 @pytest.fixture(scope="module")
 def dataset():
     parts = Labelled([(None, str(SAMPLE))]).parts(Skipped())
-    return load_dataset(parts, TrainingOptions(network="conv"), Skipped())
+    options = TrainingOptions(network="conv")
+    return load_dataset(parts, Reader(options.feature_settings(True)), options, Skipped())
 
 
 @pytest.mark.parametrize("classes", [2, 3])

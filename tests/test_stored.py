@@ -31,16 +31,17 @@ def unpack(name, path):
 def assert_pinned(spam_filter, name):
     results = list(spam_filter.classify_many(MAIL))
     assert [[result.verdict, result.label] for result in results] == [r[:2] for r in PINNED[name]]
-    expected = [score for _, _, score in PINNED[name]]
-    assert [result.score for result in results] == pytest.approx(expected, abs=1e-3)
+    return [result.score for result in results]
 
 
 @pytest.mark.parametrize("kind", ["logistic", "dense", "conv", "stemmed", "classes"])
 def test_each_kind_of_released_model_gives_its_verdicts(kind):
-    assert_pinned(SpamFilter.load(RELEASE_1 / f"{kind}.model"), kind)
+    scores = assert_pinned(SpamFilter.load(RELEASE_1 / f"{kind}.model"), kind)
+    assert scores == pytest.approx([score for _, _, score in PINNED[kind]], abs=1e-3)
 
 
 def test_released_corrections_give_their_verdicts(home):
+    """Not their scores: the lessons are the record, and how they move other mail may improve."""
     unpack("corrections", home / "corrections.sqlite")
     shutil.copy(RELEASE_1 / "logistic.model", home / "filter.model")
     stored = (home / "corrections.sqlite").read_bytes()

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from spamfilter.cli.options import Json, ModelPath
+from spamfilter.cli.options import AuthservId, Json, ModelPath, context
 from spamfilter.cli.output import STARTER_NOTE, note, show, write
 from spamfilter.features.featurizer import in_batches
 from spamfilter.filter import SpamFilter
@@ -21,23 +21,24 @@ def classify(
     model: ModelPath = None,
     as_json: Json = False,
     explain: Annotated[
-        bool, Option("--explain", help="List the words and fields that moved the score.")
+        bool, Option("--explain", help="List the signs and words that moved the score.")
     ] = False,
     exit_code: Annotated[bool, Option("--exit-code", help="Exit 1 if any is spam.")] = False,
+    authserv_id: AuthservId = None,
 ) -> None:
     """Give a verdict on each message: ham, unsure or spam."""
     spam_filter = SpamFilter.load(model)
     if not files and sys.stdin.isatty():
         note("Type or paste a message, then press Ctrl-D.")
-    skipped = Skipped()
+    skipped, given = Skipped(), context(authserv_id)
     messages = read(files or ["-"], ReadOptions(stdin_is_one_message=True), skipped)
     found_spam = False
     for batch in in_batches(messages):
         for (source, raw, *_), result in zip(
-            batch, spam_filter.classify_stored(batch), strict=True
+            batch, spam_filter.classify_stored(batch, given), strict=True
         ):
             found_spam |= result.verdict is Verdict.SPAM
-            why = spam_filter.explain(raw) if explain and not result.error else None
+            why = spam_filter.explain(raw, context=given) if explain and not result.error else None
             if not as_json:
                 show([rows.sentence(source, result), *(rows.explanation_lines(why) if why else ())])
                 continue

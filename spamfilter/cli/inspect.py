@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from spamfilter.cli.options import Json, LabelColumn, Sources, TextColumn
+from spamfilter.cli.options import AuthservId, Json, LabelColumn, Sources, TextColumn, context
 from spamfilter.cli.output import note, show, write
+from spamfilter.mail.context import Context
 from spamfilter.mail.headers import decode_words
 from spamfilter.mail.message import read_message
 from spamfilter.reports.rows import json_line
@@ -15,11 +16,12 @@ def inspect(
     as_json: Json = False,
     text_column: TextColumn = None,
     label_column: LabelColumn = None,
+    authserv_id: AuthservId = None,
 ) -> None:
     """Show what the filter reads in each message."""
     skipped = Skipped()
     for stored in read(sources, ReadOptions(text_column, label_column), skipped):
-        fields = _fields(stored)
+        fields = _fields(stored, context(authserv_id))
         if as_json:
             write(json_line(fields))
             continue
@@ -31,8 +33,8 @@ def inspect(
     note(*skipped.lines())
 
 
-def _fields(stored: StoredMessage) -> dict[str, Any]:
-    message = read_message(stored.raw)
+def _fields(stored: StoredMessage, given: Context) -> dict[str, Any]:
+    message = read_message(stored.raw, context=given)
     optional = {"label": stored.label, "error": stored.error or message.error}
     return {
         "source": stored.source,

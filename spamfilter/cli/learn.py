@@ -1,23 +1,30 @@
 """`spamfilter learn` and `spamfilter forget`"""
 
 import getpass
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Annotated
 
 from typer import Argument, Option
 
+from spamfilter.cli.lessons import By, Ids, Since, choice_of
 from spamfilter.cli.options import Ham, LabelColumn, ModelPath, Spam, TextColumn
 from spamfilter.cli.output import note, show
 from spamfilter.errors import SourceError
 from spamfilter.filter import SpamFilter
 from spamfilter.mail.context import Context
 from spamfilter.mail.identity import attached_messages
-from spamfilter.profile.lessons import Label, Outcome
+from spamfilter.mail.sent import Sent, read_sent, written_by_few
+from spamfilter.profile.lessons import EVERY_LESSON, Label, Outcome
 from spamfilter.sources import ReadOptions, Skipped, StoredMessage, read
+from spamfilter.sources.selection import SENT
 
 _Attached = Annotated[
     bool, Option("--attached", help="Take the message attached to a forwarded one.")
+]
+_Sent = Annotated[
+    list[str] | None, Option(metavar="SOURCE", help="Mail that you sent. May be repeated.")
 ]
 _IN_WORDS = {
     Outcome.LEARNED: "learned",
@@ -34,40 +41,106 @@ def learn(
     ] = None,
     spam: Spam = None,
     ham: Ham = None,
+    sent: _Sent = None,
     attached: _Attached = False,
+    refresh: Annotated[
+        bool, Option("--refresh", help="Teach nothing, but fit the lessons to the model in use.")
+    ] = False,
     model: ModelPath = None,
     text_column: TextColumn = None,
     label_column: LabelColumn = None,
 ) -> None:
     """Teach the filter, with effect from the next message. `-` is standard input."""
-    if not (spam or ham) or (spam and ham and more):
-        raise SourceError("Say which class each source is: --spam SOURCE or --ham SOURCE.")
+    kinds = sum(map(bool, (spam, ham, sent)))
+    if not (kinds or refresh) or (more and kinds != 1):
+        raise SourceError("Say what each source is: --spam SOURCE, --ham SOURCE or --sent SOURCE.")
     spam_filter, skipped = SpamFilter.load(model), Skipped()
+    assert spam_filter.profile
+    written = _read_sent(sent + (more or []), skipped) if sent else []
     lessons: dict[Label, Iterator[StoredMessage]] = {}
     named: dict[Label, list[str] | None] = {"spam": spam, "ham": ham}
     for label, sources in named.items():
         if sources:
-            options = ReadOptions(text_column, label_column, "one_class", label, True)
+            options = ReadOptions(text_column, label_column, "one_class", label, True, True)
             lessons[label] = read(sources + (more or []), options, skipped)
+    met: list[Sent] = []
     for label, messages in lessons.items():
-        outcomes = spam_filter.learn(
-            _raws(messages, attached, skipped), label, Context(_login_name())
-        )
+        raws = _raws(_received(messages, met), attached, skipped)
+        outcomes = spam_filter.learn(raws, label, Context(_login_name()))
         show([f"{label.capitalize()}: {_count(outcomes)}."])
+    if written := written + (met if written_by_few(met) else []):
+        spam_filter.profile.set_sent(written)
+        known = len(spam_filter.profile.correspondents())
+        show([f"Sent: {len(written):,} read. Addresses that you wrote to: {known:,}."])
+    if refresh:
+        spam_filter.profile.refresh(spam_filter.model)
     note(*skipped.lines())
 
 
 def forget(
-    sources: Annotated[list[str], Argument(metavar="SOURCE...", help="What was taught.")],
+    sources: Annotated[
+        list[str] | None, Argument(metavar="[SOURCE]...", help="What was taught.")
+    ] = None,
+    ids: Ids = None,
+    by: By = None,
+    since: Since = None,
+    sent: _Sent = None,
     attached: _Attached = False,
     model: ModelPath = None,
     text_column: TextColumn = None,
 ) -> None:
-    """Undo `learn` for these messages."""
+    """Undo `learn`: for these messages, or by id, teacher or date."""
+    # `train` and `lessons` print "lesson 17" where they would print a file.
+    as_listed = {name: re.fullmatch(r"lesson (\d+)", name) for name in sources or ()}
+    files = [name for name, match in as_listed.items() if not match]
+    ids = (ids or []) + [match[1] for match in as_listed.values() if match]
+    choice = choice_of(ids, by, since)
+    if sum(map(bool, (files, sent, choice != EVERY_LESSON))) != 1:
+        raise SourceError("Give either the messages, or --sent SOURCE, or --id, --by and --since.")
     spam_filter, skipped = SpamFilter.load(model), Skipped()
-    messages = read(sources, ReadOptions(text_column, stdin_is_one_message=True), skipped)
-    show([f"{_count(spam_filter.forget(_raws(messages, attached, skipped)))}."])
+    assert spam_filter.profile
+    if files:
+        messages = read(files, ReadOptions(text_column, stdin_is_one_message=True), skipped)
+        show([f"{_count(spam_filter.forget(_raws(messages, attached, skipped)))}."])
+    elif sent:
+        written = _read_sent(sent, skipped)
+        spam_filter.profile.set_sent(written, is_known=False)
+        show([f"Forgot whom you wrote to in {len(written):,} sent messages."])
+    else:
+        count = spam_filter.profile.forget(spam_filter.model, choice)
+        show([f"{count:,} forgotten."])
+        if count < len(choice.ids):
+            skipped.warn("Some ids name no such lesson. `spamfilter lessons` lists them.")
     note(*skipped.lines())
+
+
+def _read_sent(sources: list[str], skipped: Skipped) -> list[Sent]:
+    """Of a source that has a Sent folder, only that. Of any other, all that it does not file."""
+    written: list[Sent] = []
+    for source in sources:
+        found: dict[str | None, list[Sent]] = {SENT: [], None: []}
+        for message in read(
+            [source], ReadOptions(purpose="sent", stdin_is_one_message=True), skipped
+        ):
+            found[SENT if message.label == SENT else None].append(read_sent(message.raw))
+        if found[SENT] and found[None]:
+            skipped.add("message(s) outside the Sent folder", len(found[None]))
+        written += found[SENT] or found[None]
+    if not any(sent.recipients for sent in written):
+        raise SourceError("None of these messages has a recipient. Give --sent your sent mail.")
+    if not written_by_few(written):
+        raise SourceError(
+            "This mail is from many people, so it is not sent mail. Check the folder."
+        )
+    return written
+
+
+def _received(messages: Iterator[StoredMessage], sent: list[Sent]) -> Iterator[StoredMessage]:
+    for message in messages:
+        if message.label == SENT:
+            sent.append(read_sent(message.raw))
+        else:
+            yield message
 
 
 def _raws(messages: Iterator[StoredMessage], attached: bool, skipped: Skipped) -> Iterator[bytes]:

@@ -5,6 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from spamfilter.errors import SpamFilterError
+from spamfilter.mail.context import Context
+
 ModelPath = Annotated[
     Path | None,
     Option("--model", metavar="FILE", help="The model file. [default: your own, else the starter]"),
@@ -31,3 +34,22 @@ Jobs = Annotated[
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Read the mail on this Dask cluster.")
 ]
+AuthservId = Annotated[
+    list[str] | None,
+    Option(
+        metavar="ID",
+        envvar="SPAMFILTER_AUTHSERV_ID",
+        help="Trust passes in Authentication-Results of this id. [default: learned by train]",
+    ),
+]
+
+
+def context(authserv_ids: list[str] | None, user: str | None = None) -> Context:
+    return Context(user, authserv_ids=tuple(name.strip().lower() for name in authserv_ids or ()))
+
+
+def rate(name: str, given: str, example: str = "0.1% or 0.001") -> float:
+    try:
+        return float(given.removesuffix("%")) / (100 if given.endswith("%") else 1)
+    except ValueError:
+        raise SpamFilterError(f"{name} takes a rate such as {example}, not {given!r}.") from None

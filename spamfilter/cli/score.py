@@ -6,9 +6,19 @@ from typing import Annotated
 
 from typer import Option
 
-from spamfilter.cli.options import Jobs, LabelColumn, ModelPath, Scheduler, Sources, TextColumn
+from spamfilter.cli.options import (
+    AuthservId,
+    Jobs,
+    LabelColumn,
+    ModelPath,
+    Scheduler,
+    Sources,
+    TextColumn,
+    context,
+)
 from spamfilter.cli.output import STARTER_NOTE, note, show, write
 from spamfilter.filter import SpamFilter
+from spamfilter.mail.context import Context
 from spamfilter.parallel import map_parts
 from spamfilter.reports import rows
 from spamfilter.sources import Part, ReadOptions, Skipped, plan
@@ -22,13 +32,14 @@ def score(
     scheduler: Scheduler = None,
     text_column: TextColumn = None,
     label_column: LabelColumn = None,
+    authserv_id: AuthservId = None,
 ) -> None:
     """Score whole mailboxes: a row for each message, in order."""
     spam_filter = SpamFilter.load(model)
     skipped = Skipped()
     parts = plan(sources, ReadOptions(text_column, label_column), skipped)
     totals: Counter[str] = Counter()
-    work = partial(_score_part, spam_filter, form)
+    work = partial(_score_part, spam_filter, context(authserv_id), form)
     for text, counts in map_parts(work, parts, jobs, scheduler):
         write(text if totals else rows.heading(form, spam_filter.model) + text)
         totals += counts
@@ -41,11 +52,11 @@ def score(
 
 
 def _score_part(
-    spam_filter: SpamFilter, form: rows.Format, part: Part
+    spam_filter: SpamFilter, given: Context, form: rows.Format, part: Part
 ) -> tuple[bytes, Counter[str]]:
     """A worker's whole job, so that the parent has only to write. Also counts the verdicts."""
     messages = part.read()
-    results = spam_filter.classify_stored(messages)
+    results = spam_filter.classify_stored(messages, given)
     counts = Counter([result.verdict or result.label or "" for result in results])
     sources = [message.source for message in messages]
     return rows.render(form, zip(sources, results, strict=True), spam_filter.model), counts

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from spamfilter.cli.options import ModelPath
+from spamfilter.cli.options import AuthservId, ModelPath, context
 from spamfilter.errors import SpamFilterError
 
 
@@ -33,6 +33,7 @@ def serve(
         Option(min=0.1, metavar="SECONDS", help="To send a request, score it, or take the reply."),
     ] = 30,
     workers: Annotated[int, Option(min=1, metavar="N", help="Processes that score.")] = 4,
+    authserv_id: AuthservId = None,
 ) -> None:
     """Stand in for SpamAssassin's spamd, for spamc, Exim and spamass-milter."""
     if socket and (host or port is not None):
@@ -45,5 +46,7 @@ def serve(
 
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     address = socket or (host or "127.0.0.1", 783 if port is None else port)
-    settings = server.Settings(allow_tell, max_size, max_connections, timeout, workers)
+    settings = server.Settings(
+        allow_tell, max_size, max_connections, timeout, workers, context(authserv_id)
+    )
     server.serve(address, model, settings)

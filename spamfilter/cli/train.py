@@ -17,6 +17,7 @@ from spamfilter.labelled import Labelled
 from spamfilter.reports import text
 from spamfilter.reports.rows import json_line
 from spamfilter.training.options import TrainingOptions
+from spamfilter.training.results import TrainingResult, WorseModelError
 
 if TYPE_CHECKING:
     from spamfilter.training.selection.loop import Round
@@ -69,6 +70,10 @@ class _Choices:
     max_false_positives: Annotated[
         str | None, Option(metavar="RATE", help="Set the spam threshold by a budget, like 0.1%.")
     ] = None
+    starter: Annotated[
+        bool, Option(help="Stand on the starter, or learn from the given mail alone.")
+    ] = True
+    authserv_id: shared.AuthservId = None
     text_column: shared.TextColumn = None
     label_column: shared.LabelColumn = None
     as_json: shared.Json = False
@@ -80,7 +85,7 @@ class _Choices:
 
     def options(self) -> TrainingOptions:
         budget = (
-            _rate("--max-false-positives", self.max_false_positives)
+            shared.rate("--max-false-positives", self.max_false_positives)
             if self.max_false_positives
             else None
         )
@@ -100,8 +105,10 @@ class _Choices:
             split=shares,
             split_by=self.split_by,
             time_budget=self.time_budget,
-            baseline_error=_rate("--baseline-error", self.baseline_error),
+            baseline_error=shared.rate("--baseline-error", self.baseline_error),
             max_false_positives=budget,
+            starter=self.starter,
+            authserv_ids=shared.context(self.authserv_id).authserv_ids,
             spam_labels=tuple(name for names in self.spam_label or () for name in names.split(",")),
         )
 
@@ -113,24 +120,35 @@ class Train(_Choices):
     model: Annotated[
         Path | None, Option(metavar="FILE", help="Where to save it. [default: your own model]")
     ] = None
+    force: Annotated[
+        bool, Option("--force", help="Save it even if it is worse than the model in use.")
+    ] = False
     scheduler: shared.Scheduler = None
 
     def run(self) -> None:
         from spamfilter.training import api
 
-        result = api.train(
-            self.labelled(),
-            model=self.model,
-            options=self.options(),
-            jobs=self.jobs,
-            scheduler=self.scheduler,
-            progress=progress,
-        )
+        try:
+            result = api.train(
+                self.labelled(),
+                model=self.model,
+                options=self.options(),
+                force=self.force,
+                jobs=self.jobs,
+                scheduler=self.scheduler,
+                progress=progress,
+            )
+        except WorseModelError as error:
+            self._report(error.result, is_saved=False)
+            raise
+        self._report(result, is_saved=True)
+
+    def _report(self, result: TrainingResult, is_saved: bool) -> None:
         note(*text.warning_lines(result.warnings))
         if self.as_json:
             write(json_line(result))
         else:
-            show(text.training_lines(result))
+            show(text.training_lines(result, is_saved))
 
 
 @dataclass(frozen=True)
@@ -177,12 +195,3 @@ def _numbers(option: str, given: str, kind: Callable[[str], Any], example: str) 
         return tuple(kind(piece.rstrip("%")) for piece in re.split("[,/:-]", given))
     except ValueError:
         raise TrainingError(f"{option} takes numbers such as {example}, not {given!r}.") from None
-
-
-def _rate(option: str, given: str) -> float:
-    try:
-        return float(given.removesuffix("%")) / (100 if given.endswith("%") else 1)
-    except ValueError:
-        raise TrainingError(
-            f"{option} takes a rate such as 0.1% or 0.001, not {given!r}."
-        ) from None

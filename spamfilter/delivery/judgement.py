@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from spamfilter import __version__
 from spamfilter.delivery.splice import with_headers
-from spamfilter.errors import ModelError
 from spamfilter.filter import SpamFilter
 from spamfilter.mail.context import NO_CONTEXT, Context
 from spamfilter.model.explanation import Explanation
@@ -16,6 +15,7 @@ REQUIRED_POINTS = 5.0
 _MOST_BELOW_REQUIRED = 4.9
 _MOST_POINTS = 99.9
 _MOST_STARS = 50
+_SAY_NOTHING_ALONE = {"hidden-text", "sender-at-own-domain", "sender-free-mail"}
 
 
 class Judgement(NamedTuple):
@@ -24,6 +24,7 @@ class Judgement(NamedTuple):
     """To one decimal, and at least `REQUIRED_POINTS` for spam and for nothing else."""
     reason: str
     subject: str
+    signs: tuple[str, ...] = ()
     explanation: Explanation | None = None
 
     @property
@@ -34,7 +35,8 @@ class Judgement(NamedTuple):
     def tests(self) -> str:
         """In place of the names of SpamAssassin's rules."""
         names = [self.verdict] if self.reason == "threshold" else [self.verdict, self.reason]
-        return ",".join(f"SPAMFILTER_{name.upper()}" for name in names)
+        ours = [f"SPAMFILTER_{name}" for name in names]
+        return ",".join([*ours, *self.signs]).upper().replace("-", "_")
 
     def headers(self) -> list[tuple[str, str]]:
         status = (
@@ -62,12 +64,13 @@ def refresh_filter(spam_filter: SpamFilter) -> SpamFilter:
 def judge(
     spam_filter: SpamFilter, raws: list[bytes], context: Context = NO_CONTEXT
 ) -> list[Judgement]:
-    spam_from = spam_filter.model.thresholds.spam_from
+    spam_from = spam_filter.thresholds.spam_from
     judgements = []
     for result in spam_filter.classify_many(raws, context):
         verdict = result.verdict or Verdict.UNSURE
         points = to_points((result.score or 0.0) - spam_from, verdict)
-        judgements.append(Judgement(verdict, points, result.reason, result.subject))
+        signs = tuple(sorted(result.signs - _SAY_NOTHING_ALONE))
+        judgements.append(Judgement(verdict, points, result.reason, result.subject, signs))
     return judgements
 
 
@@ -81,8 +84,5 @@ def to_points(above_threshold: float, verdict: Verdict) -> float:
 
 
 def _with_spam_class(spam_filter: SpamFilter) -> SpamFilter:
-    if not spam_filter.model.spam_classes:
-        raise ModelError(
-            f"{spam_filter.path} has no spam class. Train it with --spam-label to name one."
-        )
+    spam_filter.model.check_has_spam_class()
     return spam_filter

@@ -10,15 +10,16 @@ from contextlib import suppress
 from pathlib import Path
 
 from spamfilter.delivery.splice import without_verdicts
+from spamfilter.mail.context import Context
 
 DELIVERED = 0
 TRY_AGAIN = 75
 """EX_TEMPFAIL. Postfix bounces the message on most other statuses."""
 
 
-def deliver(model: Path | None) -> int:
+def deliver(model: Path | None, context: Context) -> int:
     """Pass the message on with its verdict, or failing that without. Return the exit status."""
-    return _copy(lambda raw: _stamped_if_possible(raw, model))
+    return _copy(lambda raw: _stamped_if_possible(raw, model, context))
 
 
 def deliver_unjudged() -> int:
@@ -55,11 +56,11 @@ def _copy(change: Callable[[bytes], bytes]) -> int:
     return DELIVERED
 
 
-def _stamped_if_possible(raw: bytes, model: Path | None) -> bytes:
+def _stamped_if_possible(raw: bytes, model: Path | None, context: Context) -> bytes:
     try:
         from spamfilter.delivery.judgement import judge, load_filter
 
-        return judge(load_filter(model), [raw])[0].stamp(raw)
+        return judge(load_filter(model), [raw], context)[0].stamp(raw)
     except BaseException as error:  # A panic in a Rust extension is not an Exception.
         if isinstance(error, KeyboardInterrupt):
             raise

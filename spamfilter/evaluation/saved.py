@@ -1,29 +1,51 @@
-"""Measure a model on labelled mail."""
+"""Measure a filter on labelled mail."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from spamfilter.errors import SourceError
 from spamfilter.evaluation.metrics import Performance, class_errors, spam_errors
 from spamfilter.filter import SpamFilter
-from spamfilter.model.model import Model
+from spamfilter.mail.context import NO_CONTEXT, Context
+from spamfilter.mail.identity import fingerprint, short_key
 from spamfilter.parallel import map_parts
 from spamfilter.sources import Part, Skipped
 
 
+@dataclass(frozen=True)
+class Evaluation(Performance):
+    trained_on: int = 0
+    """How many of the messages the model was trained on, as far as it can tell."""
+    taught: int = 0
+
+
+class _Row(NamedTuple):
+    label: str
+    predicted: str
+    score: float
+    key: int
+    is_taught: bool
+
+
 def evaluate(
-    model: Model, parts: Iterable[Part], skipped: Skipped, jobs: int | None = 1
-) -> Performance:
-    """The model alone is measured: corrections would hand it the answers for taught messages."""
-    rows = [row for part in map_parts(partial(_predict, model), parts, jobs) for row in part]
+    spam_filter: SpamFilter,
+    parts: Iterable[Part],
+    skipped: Skipped,
+    jobs: int | None = 1,
+    context: Context = NO_CONTEXT,
+) -> Evaluation:
+    model, work = spam_filter.model, partial(_predict, spam_filter, context)
+    rows = [row for part in map_parts(work, parts, jobs) for row in part]
     readable = [row for row in rows if row is not None]
     if len(readable) < len(rows):
         skipped.add("message(s) that could not be read", len(rows) - len(readable))
     if not readable:
         raise SourceError("There is no readable labelled mail. Check the sources.")
-    labels, predicted, scores = map(list, zip(*readable, strict=True))
+    labels, predicted, scores, keys, taught = map(list, zip(*readable, strict=True))
     known = {*model.classes, *(("spam", "ham") if model.spam_classes else ())}
     unknown = sorted(set(labels) - known)
     # Whether an unknown class is spam cannot be guessed. Otherwise its mail is simply misfiled.
@@ -35,7 +57,7 @@ def evaluate(
     spam = by_class = None
     if model.spam_classes:
         is_spam = np.isin(labels, ["spam", *model.spam_classes])
-        spam = spam_errors(is_spam, np.array(scores), model.thresholds)
+        spam = spam_errors(is_spam, np.array(scores), spam_filter.thresholds)
     if unknown:
         skipped.warn(
             f"The model has no class {', '.join(unknown)}, so that mail counts as misfiled."
@@ -44,13 +66,25 @@ def evaluate(
     if set(labels) <= set(classes):
         numbers = (np.array(list(map(classes.index, names))) for names in (labels, predicted))
         by_class = class_errors(classes, *numbers)
-    return Performance(len(labels), spam, by_class)
+    trained_on = set(model.held_out.keys.tolist() if model.held_out else ())
+    return Evaluation(
+        len(labels), spam, by_class, sum(map(trained_on.__contains__, keys)), sum(taught)
+    )
 
 
-def _predict(model: Model, part: Part) -> list[tuple[str | None, str | None, float | None] | None]:
+def _predict(spam_filter: SpamFilter, context: Context, part: Part) -> list[_Row | None]:
     stored = part.read()
-    results = SpamFilter(model).classify_stored(stored)
     return [
-        None if result.error else (message.label, result.label, result.score)
-        for message, result in zip(stored, results, strict=True)
+        _Row(
+            label,
+            result.label,
+            result.score or 0,
+            short_key(fingerprint(raw)),
+            result.reason == "taught",
+        )
+        if label and result.label
+        else None
+        for (_, raw, label, _), result in zip(
+            stored, spam_filter.classify_stored(stored, context), strict=True
+        )
     ]

@@ -79,6 +79,7 @@ class Featurizer:
         self.stems = stems
         enabled = {"word": True, "pair": settings.pairs, "ngram": settings.ngrams}
         self._groups = [group for group in GROUPS if enabled[group.kind]]
+        self.is_standard = settings.pairs and settings.ngrams and stems is None
         self._headers = frozenset(name.encode() for name in settings.headers)
         self._signs = frozenset(settings.signs)
 
@@ -89,9 +90,17 @@ class Featurizer:
         only: NDArray[np.bool_] | None = None,
     ) -> Batch:
         """The one way from bytes to vectors, for training, lessons and judging alike."""
-        messages = read_messages(raws, TEXT_LIMIT, context)
+        return self.batch_of(read_messages(raws, TEXT_LIMIT, context), only)
+
+    def batch_of(self, messages: list[Message], only: NDArray[np.bool_] | None = None) -> Batch:
         documents = [to_document(message, self._headers, self._signs) for message in messages]
         return Batch(messages, documents, self.transform(documents, only))
+
+    def standard_vectors(self, batch: Batch) -> Vectors:
+        """Presence of unstemmed words, pairs and n-grams, which the starter and lessons read."""
+        if self.is_standard:
+            return batch.vectors._replace(counts=None)
+        return Featurizer(FeatureSettings()).transform(batch.documents)
 
     def transform(
         self, documents: Sequence[Document], only: NDArray[np.bool_] | None = None

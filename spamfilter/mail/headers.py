@@ -12,7 +12,7 @@ Fields = list[tuple[bytes, bytes]]
 # The only headers that we read. Naming them keeps out verdicts, flags and labels, whatever
 # the filter or mail client that wrote them.
 _READ = frozenset(
-    b"received return-path reply-to from sender subject to cc date message-id organization "
+    b"received return-path reply-to from sender subject to cc bcc date message-id organization "
     b"content-type content-transfer-encoding content-disposition mime-version user-agent "
     b"precedence x-mailer x-priority x-msmail-priority x-mimeole importance in-reply-to "
     b"list-id list-unsubscribe references authentication-results dkim-signature".split()

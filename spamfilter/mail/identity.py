@@ -1,11 +1,15 @@
 """What makes two copies the same message."""
 
 import hashlib
+import re
 
 from spamfilter.mail.headers import by_name
 from spamfilter.mail.limits import LimitError
 from spamfilter.mail.message import split_raw, subject_of
 from spamfilter.mail.mime.walk import Parts
+
+_BLANK_LINE = re.compile(rb"\n\r?\n")
+_OUR_SPAM_VERDICT = re.compile(rb"^X-Spam-Status: Yes,.{0,200}?SPAMFILTER_SPAM", re.M | re.S)
 
 
 def fingerprint(raw: bytes) -> bytes:
@@ -27,6 +31,10 @@ def fingerprint(raw: bytes) -> bytes:
     return hashlib.sha256(b"\0".join(identity)).digest()[:16]
 
 
+def short_key(fingerprint: bytes) -> int:
+    return int.from_bytes(fingerprint[:8])
+
+
 def attached_messages(raw: bytes) -> list[bytes]:
     """Return the messages forwarded as attachments of this one."""
     try:
@@ -34,3 +42,9 @@ def attached_messages(raw: bytes) -> list[bytes]:
         return Parts(by_name(fields), body).enclosed
     except LimitError:
         return []
+
+
+def bears_our_spam_verdict(raw: bytes) -> bool:
+    """Whether `spamfilter filter` or `serve` called it spam on the way in."""
+    blank = _BLANK_LINE.search(raw)
+    return bool(_OUR_SPAM_VERDICT.search(raw, 0, blank.start() if blank else len(raw)))

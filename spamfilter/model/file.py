@@ -1,6 +1,7 @@
 """The model file, and the reading of each format that was released."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,9 @@ from spamfilter.array_file import KEY, Arrays, NewerFormatError, read_arrays, wr
 from spamfilter.errors import ModelError
 from spamfilter.features.featurizer import Featurizer, Stems
 from spamfilter.features.settings import FeatureSettings
-from spamfilter.model.model import Common, Model
+from spamfilter.features.slots import join_rows, split_rows
+from spamfilter.model.history import History
+from spamfilter.model.model import Anchors, Blend, HeldOut, Model
 from spamfilter.model.network import Layer, Network
 from spamfilter.model.verdicts import Calibration, Thresholds
 
@@ -27,26 +30,7 @@ _READ_BY_FORMAT_1 = {
 
 
 def save_model(model: Model, path: Path) -> None:
-    network, stems = model.network, model.featurizer.stems
-    arrays: Arrays = {"buckets": network.buckets, "scales": network.scales}
-    arrays |= {"common.buckets": model.common.buckets, "common.shares": model.common.shares}
-    for number, layer in enumerate(network.layers):
-        arrays |= {f"kernel.{number}": layer.kernel, f"bias.{number}": layer.bias}
-    if network.embedding is not None:
-        arrays["embedding"] = network.embedding
-    if stems is not None:
-        arrays |= {"stems.words": stems.words, "stems.stems": stems.stems}
-    settings = {
-        "features": model.featurizer.settings._asdict(),
-        "layers": len(network.layers),
-        "activation": network.activation,
-        "classes": model.classes,
-        "spam_classes": model.spam_classes,
-        "calibration": model.calibration._asdict(),
-        "thresholds": model.thresholds._asdict(),
-        "sign_weights": model.sign_weights,
-        "card": model.card,
-    }
+    settings, arrays = _take_apart(model)
     try:
         path.resolve().parent.mkdir(parents=True, exist_ok=True)
         model.checksum = write_arrays(path, settings, arrays, FORMAT_VERSION)
@@ -61,7 +45,9 @@ def load_model(path: Path) -> Model:
         file = read_arrays(path, FORMAT_VERSION)
         if file.format == 1:
             file.settings["features"] |= _READ_BY_FORMAT_1
-        return _assemble(file.settings, file.arrays, file.checksum)
+        model = _assemble(file.settings, file.arrays)
+        model.checksum = file.checksum
+        return model
     except NewerFormatError as error:
         raise ModelError(
             f"{path} has model format {error}, and this release reads up to {FORMAT_VERSION}. "
@@ -91,24 +77,75 @@ def check_replaceable(path: Path) -> None:
             )
 
 
-def _assemble(settings: dict[str, Any], arrays: Arrays, checksum: str) -> Model:
+def _take_apart(model: Model) -> tuple[dict[str, Any], Arrays]:
+    arrays: Arrays = {"history": model.history.as_array()}
+    settings: dict[str, Any] = {
+        "features": model.featurizer.settings._asdict(),
+        "classes": model.classes,
+        "spam_classes": model.spam_classes,
+        "calibration": model.calibration._asdict(),
+        "thresholds": model.thresholds._asdict(),
+        "sign_weights": model.sign_weights,
+        "blend": model.blend._asdict(),
+        "authserv_ids": model.authserv_ids,
+        "card": model.card,
+    }
+    if network := model.network:
+        settings |= {"layers": len(network.layers), "activation": network.activation}
+        arrays |= {"buckets": network.buckets, "scales": network.scales}
+        for number, layer in enumerate(network.layers):
+            arrays |= {f"kernel.{number}": layer.kernel, f"bias.{number}": layer.bias}
+        if network.embedding is not None:
+            arrays["embedding"] = network.embedding
+    if stems := model.featurizer.stems:
+        arrays |= _under("stems", stems._asdict())
+    if model.held_out:
+        arrays |= _under("held_out", model.held_out._asdict())
+    for name, rows in model.anchors._asdict().items() if model.anchors else ():
+        arrays |= _under(f"anchors.{name}", join_rows(rows))
+    if model.starter:
+        bare = replace(model.starter, anchors=None, held_out=None)
+        settings["starter"], inner = _take_apart(bare)
+        arrays |= _under("starter", inner)
+    return settings, arrays
+
+
+def _assemble(settings: dict[str, Any], arrays: Arrays) -> Model:
     features: dict[str, Any] = {
         k: tuple(v) if isinstance(v, list) else v for k, v in settings["features"].items()
     }
-    stems = Stems(arrays["stems.words"], arrays["stems.stems"]) if "stems.words" in arrays else None
-    layers = [Layer(arrays[f"kernel.{n}"], arrays[f"bias.{n}"]) for n in range(settings["layers"])]
-    network = Network(
-        arrays["buckets"], arrays["scales"], layers, settings["activation"], arrays.get("embedding")
-    )
+    stems, held_out = _within("stems", arrays), _within("held_out", arrays)
+    anchors = [_within(f"anchors.{name}", arrays) for name in Anchors._fields]
+    starter = settings.get("starter")
     return Model(
-        Featurizer(FeatureSettings(**features), stems),
-        network,
-        Common(arrays["common.buckets"], arrays["common.shares"]),
+        Featurizer(FeatureSettings(**features), Stems(**stems) if stems else None),
+        _network(settings, arrays) if "layers" in settings else None,
         settings["classes"],
         settings["spam_classes"],
         Calibration(**settings["calibration"]),
         Thresholds(**settings["thresholds"]),
         settings["card"],
-        checksum,
-        settings.get("sign_weights"),
+        sign_weights=settings.get("sign_weights", {}),
+        starter=_assemble(starter, _within("starter", arrays)) if starter else None,
+        history=History(arrays["history"].tolist() if "history" in arrays else ()),
+        blend=Blend(**settings.get("blend", {})),
+        authserv_ids=tuple(settings.get("authserv_ids", ())),
+        anchors=Anchors(*map(split_rows, anchors)) if all(anchors) else None,
+        held_out=HeldOut(**held_out) if held_out else None,
     )
+
+
+def _network(settings: dict[str, Any], arrays: Arrays) -> Network:
+    layers = [Layer(arrays[f"kernel.{n}"], arrays[f"bias.{n}"]) for n in range(settings["layers"])]
+    return Network(
+        arrays["buckets"], arrays["scales"], layers, settings["activation"], arrays.get("embedding")
+    )
+
+
+def _under(prefix: str, arrays: Arrays) -> Arrays:
+    return {f"{prefix}.{name}": array for name, array in arrays.items()}
+
+
+def _within(prefix: str, arrays: Arrays) -> Arrays:
+    start = prefix + "."
+    return {name.removeprefix(start): a for name, a in arrays.items() if name.startswith(start)}

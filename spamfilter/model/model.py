@@ -1,61 +1,127 @@
-"""A trained model: everything needed to score a document."""
+"""A trained model: everything needed to score a message, and nothing that a lesson changes."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from spamfilter.features.featurizer import Featurizer, Vectors
+from spamfilter.errors import ModelError
+from spamfilter.features.featurizer import Batch, Featurizer, Vectors
+from spamfilter.features.groups import BUCKETS, SIGN_GROUP
+from spamfilter.features.slots import Slots
+from spamfilter.mail.context import Context
+from spamfilter.model.history import History
 from spamfilter.model.network import Floats, Network
-from spamfilter.model.verdicts import Calibration, Doubles, Thresholds
+from spamfilter.model.verdicts import Calibration, Doubles, Thresholds, spam_scores, with_scores
 
 
-class Common(NamedTuple):
-    """Features that much of the training mail had, and their shares of it.
+class Blend(NamedTuple):
+    """The weights with which the parts of a score are added up."""
 
-    A correction leans on what is rare in a message, and this tells it what is not.
-    """
+    own: float = 1.0
+    starter: float = 0.0
+    known_sender: float = 0.0
+    offset: float = 0.0
 
-    buckets: NDArray[np.uint32]
-    shares: Floats
+
+class Anchors(NamedTuple):
+    """Messages whose scores lessons may not push the wrong way."""
+
+    own_ham: list[Slots]
+    other_ham: list[Slots]
+    spam: list[Slots]
 
 
+class HeldOut(NamedTuple):
+    """The training mail, each message as scored by a model that had not seen it."""
+
+    keys: NDArray[np.uint64]
+    """The start of each one's fingerprint."""
+    is_spam: NDArray[np.bool_]
+    scores: Floats
+
+
+class Assessment(NamedTuple):
+    log_probabilities: Doubles
+    scores: Doubles | None
+    """The log-odds of spam, if the model has a spam class."""
+
+
+@dataclass(eq=False)
 class Model:
-    def __init__(
-        self,
-        featurizer: Featurizer,
-        network: Network,
-        common: Common,
-        classes: list[str],
-        spam_classes: list[str],
-        calibration: Calibration,
-        thresholds: Thresholds,
-        card: dict[str, Any],
-        checksum: str = "",
-        sign_weights: dict[str, float] | None = None,
-    ) -> None:
-        self.featurizer = featurizer
-        self.network = network
-        self.common = common
-        self.classes = classes
-        self.spam_classes = spam_classes
-        self.calibration = calibration
-        self.thresholds = thresholds
-        self.card = card
-        """When and on what it was trained, with which options, and its test results."""
-        self.checksum = checksum
-        self.sign_weights = sign_weights or {}
-        """Log-odds that each sign adds to the network's."""
-        self.is_spam = np.array([name in spam_classes for name in classes])
+    featurizer: Featurizer
+    network: Network | None
+    """None if there was too little spam to train one."""
+    classes: list[str]
+    spam_classes: list[str]
+    calibration: Calibration
+    thresholds: Thresholds
+    card: dict[str, Any]
+    """When and on what it was trained, with which options, and its test results."""
+    sign_weights: dict[str, float] = field(default_factory=dict)
+    """The starter's: log-odds that each sign adds to the network's."""
+    starter: "Model | None" = None
+    history: History = field(default_factory=History)
+    blend: Blend = field(default_factory=Blend)
+    authserv_ids: tuple[str, ...] = ()
+    """Those of the user's receiving servers, as their mail showed."""
+    anchors: Anchors | None = None
+    held_out: HeldOut | None = None
+    checksum: str = ""
 
     @property
     def is_starter(self) -> bool:
         return bool(self.card.get("starter"))
 
+    @cached_property
+    def is_spam(self) -> NDArray[np.bool_]:
+        return np.array([name in self.spam_classes for name in self.classes])
+
+    def check_has_spam_class(self) -> None:
+        if not self.spam_classes:
+            raise ModelError(
+                "This model has no spam class. Train it with --spam-label to name one."
+            )
+
+    def read(self, raws: Sequence[bytes], context: Context, every_feature: bool = False) -> Batch:
+        if self.authserv_ids:
+            context = context._replace(authserv_ids=context.authserv_ids + self.authserv_ids)
+        return self.featurizer.read(raws, context, None if every_feature else self._known)
+
+    def assess(self, batch: Batch) -> Assessment:
+        log_probabilities = self.log_probabilities(batch.vectors)
+        if not self.spam_classes:
+            return Assessment(log_probabilities, None)
+        scores = self.blend.own * spam_scores(log_probabilities, self.is_spam) + self.blend.offset
+        if weights := self.sign_weights:
+            scores += [math.fsum([weights.get(s, 0) for s in m.signs]) for m in batch.messages]
+        if self.starter:
+            standard = batch._replace(vectors=self.featurizer.standard_vectors(batch))
+            scores += self.blend.starter * self.starter.scores(standard)
+            scores += self.blend.known_sender * self.history.knows(m.sender for m in batch.messages)
+        return Assessment(with_scores(log_probabilities, self.is_spam, scores), scores)
+
+    def scores(self, batch: Batch) -> Doubles:
+        scores = self.assess(batch).scores
+        assert scores is not None
+        return scores
+
     def log_probabilities(self, vectors: Vectors) -> Doubles:
+        """The network's alone."""
+        if self.network is None:
+            return np.full((len(vectors.offsets) - 1, 2), math.log(0.5))
         return self.calibration.log_probabilities(self.network.logits(vectors))
 
-    def sign_scores(self, signs: list[set[str]]) -> Doubles:
-        weights = self.sign_weights
-        return np.array([math.fsum([weights.get(name, 0) for name in names]) for names in signs])
+    @cached_property
+    def _known(self) -> NDArray[np.bool_]:
+        """The features that any of its networks knows. Dropping the rest early saves time."""
+        known = np.zeros(BUCKETS, np.bool_)
+        known[SIGN_GROUP.buckets] = True  # So that no row is empty.
+        for model in (self, self.starter):
+            if model and model.network:
+                known[model.network.buckets] = True
+        return known

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spamfilter.features.featurizer import Vectors
-from spamfilter.features.groups import BUCKETS, SIGN_GROUP
+from spamfilter.features.groups import BUCKETS
 
 Floats = NDArray[np.float32]
 Activation = Literal["relu", "sigmoid"]
@@ -62,9 +62,6 @@ class Network:
         self.embedding = embedding
         self._column_of = np.zeros(BUCKETS, np.int32)
         self._column_of[buckets] = np.arange(1, len(buckets) + 1, dtype=np.int32)
-        self.known = np.zeros(BUCKETS, np.bool_)
-        self.known[buckets] = True
-        self.known[SIGN_GROUP.buckets] = True  # So that no row is empty.
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return Network, (self.buckets, self.scales, self.layers, self.activation, self.embedding)

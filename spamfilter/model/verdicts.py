@@ -50,5 +50,16 @@ def spam_scores(log_probabilities: Doubles, is_spam: NDArray[np.bool_]) -> Doubl
     return np.asarray(spam - np.logaddexp.reduce(log_probabilities[:, ~is_spam], axis=1))
 
 
+def with_scores(log_probabilities: Doubles, is_spam: NDArray[np.bool_], scores: Doubles) -> Doubles:
+    """Move probability between spam and the rest, so that the log-odds of spam are `scores`."""
+    shifts = scores - spam_scores(log_probabilities, is_spam)
+    moved = log_probabilities + shifts[:, None] * is_spam
+    return np.asarray(moved - np.logaddexp.reduce(moved, axis=1, keepdims=True))
+
+
+def log_odds(probability: float) -> float:
+    return math.log(probability / (1 - probability))
+
+
 def probability(score: float) -> float:
     return 1 / (1 + math.exp(-max(score, -700)))

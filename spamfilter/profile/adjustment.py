@@ -1,129 +1,113 @@
-"""A sparse linear correction to a model's score, learned one message at a time.
+"""What lessons add to the scores of similar messages.
 
-It is online logistic regression on top of the model's log-odds. As in training, a feature
-counts for more the rarer and the more one-sided it is, here among the taught messages.
+The objective: find the smallest weights over a message's words, signs and sender that, added to
+the model's score, put each taught spam well above the spam threshold and each taught ham well
+below the ham threshold, without pushing any of the model's anchor messages the wrong way. A
+shortfall costs its square. That is a linear support vector machine. It has one solution, which
+depends on the set of lessons and not on their order.
 
-Many people teach only spam. Every taught message then shares the marks of their own mailbox,
-and nothing says that those are innocent: replaying such a user, a plain update called a
-quarter of the ham spam. So while one class is scarce, features that the taught messages share
-count for little, headers for less, and a faint likeness to spam for nothing.
+One number adapts it to people who teach mostly spam. `caution` runs from 0, with as much ham as
+spam, to 1, with spam alone. Nothing then says that the words which all their mail shares are
+innocent, so only a close likeness to a taught spam counts.
+
+The constants were chosen by replaying and mixing lessons on the training parts of the corpora.
 """
 
-import math
-from collections.abc import Iterable
-from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from spamfilter.features.featurizer import BATCH_SIZE, Vectors
-from spamfilter.features.groups import GROUPS, group_numbers
-from spamfilter.model.model import Model
+from spamfilter.features.slots import SLOTS, Slots
+from spamfilter.model.model import Anchors
 from spamfilter.model.network import Floats
-from spamfilter.model.verdicts import Doubles, Thresholds, spam_scores
+from spamfilter.model.verdicts import Doubles, Thresholds
 
-_VERSION = 1
-"""Raise it with any change to the arithmetic or to features, so that stored states are remade."""
+# Log-odds past a threshold. A new message of the same kind gets about half as far as a lesson.
+_SPAM_MARGIN = 6.0
+_SPAM_MARGIN_WITH_CAUTION = 2.0
+_HAM_MARGIN = 7.5
+_ANCHOR_ROOM = 1.0
+_IGNORED_PULL = 30.0
+"""With full caution. Lessons are pulled further by as much, so that their near copies keep most."""
+_SOFTNESS = 0.03  # Lets contradictory lessons settle halfway.
+_NEUTRAL_SCALE = 0.35  # Of a feature that leans neither way, against its log ratio if it does.
+_RARITY_POWER = 1.2
+_PASSES = 4  # Ten made the same errors.
 
-_SLOTS = (1 << 19) - 1
-_TOTALS = _SLOTS  # One more place in each row of counts holds the number of messages.
-_MOST_COUNTED = np.iinfo(np.uint16).max
-_RATE = 3000.0
-_BACKGROUND_MESSAGES = 100
-_GROUP_WEIGHTS = np.array([group.weight for group in GROUPS], np.float32)
-_IS_HEADER = np.array([group.origin in ("header", "delivery") for group in GROUPS])
+
+class Adjustment(NamedTuple):
+    table: Floats
+    """For each slot: its scale squared, and its scale times its weight."""
+    ignored_pull: float
+
+    def of(self, rows: list[Slots]) -> Doubles:
+        starts = np.cumsum([0, *map(len, rows[:-1])])
+        squares, sums = np.add.reduceat(self.table.take(np.concatenate(rows), 0), starts).T
+        pulls = sums.astype(np.float64) / np.sqrt(squares + 1e-9)
+        return np.asarray(pulls - np.clip(pulls, 0, self.ignored_pull))
 
 
-class Adjustment:
-    def __init__(self, model: Model, state: bytes | None = None) -> None:
-        self._model = model
-        self._state = (
-            np.zeros(8 << 19, np.uint8) if state is None else np.frombuffer(state, np.uint8)
-        )
-        self._background = np.zeros(_SLOTS, np.float32)
-        self._background[model.common.buckets % _SLOTS] = _BACKGROUND_MESSAGES * model.common.shares
+class Taught(NamedTuple):
+    rows: list[Slots]
+    scores: Floats
+    """The model's."""
 
-    @staticmethod
-    def made_for(model: Model) -> str:
-        return f"{_VERSION}:{model.checksum}"
 
-    @property
-    def state(self) -> memoryview:
-        return self._state.data
+def fit_adjustment(spam: Taught, ham: Taught, anchors: Anchors, limits: Thresholds) -> Adjustment:
+    known_ham = ham.rows + anchors.own_ham
+    # Half with 10 spams and no ham, or with 300 spams and 35 hams.
+    caution = len(spam.rows) / (len(spam.rows) + 10 + len(known_ham) ** 2 / 4)
+    ignored_pull = caution * _IGNORED_PULL
+    margin = _SPAM_MARGIN + caution * (_SPAM_MARGIN_WITH_CAUTION - _SPAM_MARGIN)
+    upward = limits.spam_from + margin - spam.scores
+    ham_room = np.full(len(anchors.own_ham + anchors.other_ham), -_ANCHOR_ROOM * (1 - caution))
+    needs = [
+        *(upward + ignored_pull * (upward > 0)),
+        *np.full(len(anchors.spam), -_ANCHOR_ROOM),
+        *(ham.scores - limits.ham_below + _HAM_MARGIN),
+        *ham_room,
+    ]
+    spam_rows, ham_rows = spam.rows + anchors.spam, known_ham + anchors.other_ham
+    sides = [1.0] * len(spam_rows) + [-1.0] * len(ham_rows)
+    scales = _scales(spam.rows, known_ham, anchors.other_ham + anchors.spam)
+    weights = _solve(spam_rows + ham_rows, sides, list(map(float, needs)), scales)
+    return Adjustment(np.column_stack([scales * scales, scales * weights]), ignored_pull)
 
-    @property
-    def _weights(self) -> Floats:
-        return self._state[: 4 << 19].view("<f4")
 
-    @property
-    def _counts(self) -> NDArray[np.uint16]:
-        """How many taught messages have each feature: a row for ham, and one for spam."""
-        return self._state[4 << 19 :].view("<u2").reshape(2, -1)
+def _scales(spam: list[Slots], ham: list[Slots], others: list[Slots]) -> Floats:
+    """As in training, a feature counts for more the rarer and the more one-sided it is."""
+    in_spam, in_ham, in_others = map(_frequencies, (spam, ham, others))
+    scarcer = min(len(spam), len(ham))
+    prior = 1 / (scarcer + 1)
+    ratios = (in_spam / max(len(spam), 1) + prior) / (in_ham / max(len(ham), 1) + prior)
+    one_sidedness = np.abs(np.log(ratios)) * (scarcer / (scarcer + 2))
+    rarity = np.log1p((len(spam) + len(ham) + len(others)) / (in_spam + in_ham + in_others + 1))
+    return np.asarray(rarity**_RARITY_POWER * (_NEUTRAL_SCALE + one_sidedness), np.float32)
 
-    def apply(self, vectors: Vectors, scores: Doubles) -> Doubles:
-        slots, values = self._values(vectors.buckets)
-        starts = vectors.offsets[:-1]
-        lengths = np.sqrt(np.add.reduceat(values * values, starts)) + 1e-6
-        pulls = np.add.reduceat(values * self._weights.take(slots), starts) / lengths
-        scores = scores + pulls - np.clip(pulls, 0, self._faint_likeness())
-        if not self._model.is_starter:
-            return np.asarray(scores)
-        # The starter's spam threshold is low because it is timid alone. Taught, it is not.
-        scarcer = int(self._counts[:, _TOTALS].min())
-        timidity = min(1, self._model.thresholds.spam_from / Thresholds().spam_from)
-        return np.where(scores > 0, scores * (50 + scarcer * timidity) / (50 + scarcer), scores)
 
-    def teach(self, lessons: Iterable[tuple[bytes, str]]) -> None:
-        self._state = self._state.copy()
-        model, lessons = self._model, iter(lessons)
-        while batch := list(islice(lessons, BATCH_SIZE)):
-            messages, _, vectors = model.featurizer.read([raw for raw, _ in batch])
-            scores = spam_scores(model.log_probabilities(vectors), model.is_spam).tolist()
-            rows = np.split(vectors.buckets, vectors.offsets[1:-1])
-            for (_, label), message, buckets, score in zip(
-                batch, messages, rows, scores, strict=True
-            ):
-                if not message.error:
-                    self._teach_one(buckets, score, label == "spam")
+def _frequencies(rows: list[Slots]) -> Floats:
+    counts = np.zeros(SLOTS, np.float32)
+    if rows:
+        np.add.at(counts, np.concatenate(rows), np.float32(1))
+    return counts
 
-    def _teach_one(self, buckets: NDArray[np.uint32], score: float, is_spam: bool) -> None:
-        slots, values = self._values(buckets)
-        values /= np.sqrt((values * values).sum()) + 1e-6
-        pull = float((values * self._weights.take(slots)).sum())
-        counts = self._counts
-        if counts[:, _TOTALS].max() == _MOST_COUNTED:
-            counts >>= 1
-        counts[int(is_spam), np.append(slots, _TOTALS)] += 1
-        sign, faint = 1 if is_spam else -1, self._faint_likeness()
-        # An implicit step: the one that equals the rate times the error left after taking it.
-        low, high = 0.0, 60.0
-        for _ in range(20):
-            step = (low + high) / 2
-            after = pull + sign * step
-            margin = sign * (score + after - min(max(after, 0), faint))
-            low, high = (
-                (step, high) if step * (1 + math.exp(min(margin, 50))) < _RATE else (low, step)
-            )
-        self._weights[slots] += np.float32(sign * low) * values
 
-    def _values(self, buckets: NDArray[np.uint32]) -> tuple[NDArray[np.intp], Floats]:
-        slots = (buckets % _SLOTS).astype(np.intp)
-        in_ham, in_spam = self._counts.take(slots, axis=1).astype(np.float32)
-        ham, spam = self._counts[:, _TOTALS].tolist()
-        taught, scarcer = ham + spam, min(ham, spam)
-        trust = scarcer / (scarcer + 2)
-        prior = 0.5 / (taught + 2)
-        ratios = np.log((in_spam / (spam + 1) + prior) / (in_ham / (ham + 1) + prior))
-        seen = in_ham + in_spam + 1
-        rarity = np.log((taught + _BACKGROUND_MESSAGES + 2) / (seen + self._background.take(slots)))
-        unshared = np.log((taught + 10) / np.maximum(seen - 1, 1)) / math.log(taught + 10)
-        rarity *= trust + (1 - trust) * unshared**2
-        emphasis = _GROUP_WEIGHTS * np.where(_IS_HEADER, (scarcer + 0.1) / (scarcer + 1), 1)
-        values: Floats = (trust * np.abs(ratios) + 0.5) * rarity
-        values *= emphasis.astype(np.float32).take(group_numbers(buckets))
-        return slots, values
-
-    def _faint_likeness(self) -> float:
-        """How much pull toward spam to ignore. It builds up with the spam that ham has not met."""
-        ham, spam = self._counts[:, _TOTALS].tolist()
-        return float(3.5 / (ham + 3) * math.log1p(spam))
+def _solve(rows: list[Slots], sides: list[float], needs: list[float], scales: Floats) -> Floats:
+    """Dual coordinate descent: move each message toward its side until it has what it needs."""
+    vectors = []
+    for row in rows:
+        slots = row.astype(np.intp)
+        values = scales.take(slots)
+        values *= 1 / (float(values.dot(values)) + 1e-9) ** 0.5
+        vectors.append((slots, values))
+    weights, pushes = np.zeros(SLOTS, np.float32), [0.0] * len(rows)
+    # A fixed shuffle, since numpy.random takes longer to import than all this does to run.
+    order = sorted(range(len(rows)), key=lambda at: at * 0x9E3779B1 % 2**32)
+    for at in order * _PASSES:
+        slots, values = vectors[at]
+        present = weights.take(slots)
+        lack = needs[at] - sides[at] * float(present.dot(values)) - _SOFTNESS * pushes[at]
+        if step := max(lack / (1 + _SOFTNESS), -pushes[at]):
+            pushes[at] += step
+            weights[slots] = present + sides[at] * step * values
+    return weights

@@ -14,6 +14,17 @@ class Lesson(NamedTuple):
     raw: bytes
 
 
+class Choice(NamedTuple):
+    """Which lessons are meant: those that meet every condition given."""
+
+    ids: tuple[int, ...] = ()
+    taught_by: str | None = None
+    since: float = 0.0
+
+
+EVERY_LESSON = Choice()
+
+
 class Outcome(StrEnum):
     LEARNED = "learned"
     RELABELLED = "relabelled"

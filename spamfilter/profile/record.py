@@ -10,9 +10,12 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 from spamfilter.errors import ModelError
-from spamfilter.profile.lessons import Label, Lesson, Outcome
+from spamfilter.mail.identity import fingerprint
+from spamfilter.mail.sent import Sent
+from spamfilter.profile.lessons import Choice, Label, Lesson, Outcome
 
 _MIGRATIONS = (
     (
@@ -31,9 +34,17 @@ _MIGRATIONS = (
         "DROP TABLE IF EXISTS adjustments",
         "ALTER TABLE corrections ADD COLUMN taught_by TEXT",
         "CREATE TABLE revisions (topic TEXT PRIMARY KEY, token TEXT NOT NULL)",
+        "CREATE TABLE listed (pattern TEXT PRIMARY KEY, label TEXT NOT NULL)",
+        """CREATE TABLE correspondence (
+            kind TEXT NOT NULL CHECK (kind IN ('author', 'recipient', 'message-id')),
+            value TEXT NOT NULL,
+            PRIMARY KEY (kind, value)
+        ) WITHOUT ROWID""",
+        "CREATE TABLE thresholds (scope TEXT PRIMARY KEY, ham_below REAL, spam_from REAL)",
     ),
 )
 SCHEMA_VERSION = len(_MIGRATIONS)
+_SENT_KINDS = ("author", "recipient", "message-id")
 _WAIT_SECONDS = 120
 _WRITER_IN_THE_WAY = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_READONLY)
 
@@ -42,15 +53,13 @@ class Record:
     """One transaction. Opened for reading, it may have any released schema."""
 
     def __init__(self, database: sqlite3.Connection) -> None:
-        self._run = database.execute
+        self._run, self._run_many = database.execute, database.executemany
         (self._version,) = self._run("PRAGMA user_version").fetchone()
 
     def revision(self, topic: str) -> str | None:
         """A token that is new after each change to the topic, and so tells what is out of date."""
-        if self._version < 2:
-            return None
-        found = self._run("SELECT token FROM revisions WHERE topic = ?", (topic,)).fetchone()
-        return str(found[0]) if found else None
+        found = self._since_schema_2("SELECT token FROM revisions WHERE topic = ?", topic)
+        return str(found[0][0]) if found else None
 
     def revise(self, topic: str) -> str:
         token = os.urandom(8).hex()
@@ -72,13 +81,11 @@ class Record:
         teacher = "taught_by" if self._version >= 2 else "NULL"
         query = f"SELECT label, learned_at, {teacher}, message FROM corrections WHERE id = ?"
         for number in ids:
-            label, learned_at, taught_by, message = self._run(query, (number,)).fetchone()
-            yield Lesson(number, label, learned_at, taught_by, zlib.decompress(message))
+            for label, learned_at, taught_by, message in self._run(query, (number,)):
+                yield Lesson(number, label, learned_at, taught_by, zlib.decompress(message))
 
     def teach(self, scope: str, raw: bytes, label: Label | None, teacher: str | None) -> Outcome:
         """Learn a message, or forget it if `label` is None."""
-        from spamfilter.mail.identity import fingerprint
-
         key = scope, fingerprint(raw)
         query = "SELECT id, label FROM corrections WHERE scope = ? AND fingerprint = ?"
         if earlier := self._run(query, key).fetchone():
@@ -90,6 +97,50 @@ class Record:
         row = (*key, label, time.time(), zlib.compress(raw, 1), teacher)
         self._run("INSERT INTO corrections VALUES (NULL, ?, ?, ?, ?, ?, ?)", row)
         return Outcome.RELABELLED if earlier else Outcome.LEARNED
+
+    def chosen(self, scope: str, choice: Choice) -> list[int]:
+        """The ids of the lessons that meet every condition given, oldest first."""
+        teacher = "taught_by" if self._version >= 2 else "NULL"
+        by = f"AND {teacher} = :by" if choice.taught_by is not None else ""
+        query = f"SELECT id FROM corrections WHERE scope = :scope AND learned_at >= :since {by}"
+        values = {"scope": scope, "since": choice.since, "by": choice.taught_by}
+        ids = {number for (number,) in self._run(query, values)}
+        return sorted(ids.intersection(choice.ids) if choice.ids else ids)
+
+    def remove(self, ids: list[int]) -> None:
+        self._run_many("DELETE FROM corrections WHERE id = ?", [(number,) for number in ids])
+
+    def listed(self) -> dict[str, Label]:
+        return dict(self._since_schema_2("SELECT pattern, label FROM listed ORDER BY pattern"))
+
+    def set_listed(self, pattern: str, label: Label | None) -> None:
+        if label:
+            self._run("REPLACE INTO listed VALUES (?, ?)", (pattern, label))
+        else:
+            self._run("DELETE FROM listed WHERE pattern = ?", (pattern,))
+
+    def correspondence(self) -> dict[str, list[str]]:
+        query = "SELECT value FROM correspondence WHERE kind = ?"
+        return {kind: [v for (v,) in self._since_schema_2(query, kind)] for kind in _SENT_KINDS}
+
+    def set_sent(self, sent: Sent, is_known: bool) -> None:
+        rows = [(kind, v) for kind, values in zip(_SENT_KINDS, sent, strict=True) for v in values]
+        if is_known:
+            self._run_many("INSERT OR IGNORE INTO correspondence VALUES (?, ?)", rows)
+        else:  # The user's own addresses stay theirs.
+            query = "DELETE FROM correspondence WHERE kind = ? AND value = ? AND kind != 'author'"
+            self._run_many(query, rows)
+
+    def thresholds(self) -> dict[str, list[float]]:
+        return {scope: pair for scope, *pair in self._since_schema_2("SELECT * FROM thresholds")}
+
+    def set_thresholds(self, scope: str, pair: tuple[float, float] | None) -> None:
+        self._run("DELETE FROM thresholds WHERE scope = ?", (scope,))
+        if pair:
+            self._run("INSERT INTO thresholds VALUES (?, ?, ?)", (scope, *pair))
+
+    def _since_schema_2(self, query: str, *values: str) -> list[Any]:
+        return self._run(query, values).fetchall() if self._version >= 2 else []
 
 
 class BusyError(Exception):

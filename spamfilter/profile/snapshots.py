@@ -55,7 +55,9 @@ class Snapshot(NamedTuple):
         settings = {"made_for": self.made_for, "revision": record.revise(self.topic)}
         arrays = self.derive(record, saved.arrays if saved else None)
         self.path.parent.mkdir(mode=0o700, exist_ok=True)
-        write_arrays(self.path, settings, arrays, _FORMAT)
+        write_arrays(
+            self.path, settings, arrays, _FORMAT, durable=False
+        )  # A torn one is made again.
         return arrays
 
     def is_current(self, record: Record, saved: ArrayFile) -> bool:

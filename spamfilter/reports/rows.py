@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import orjson
 
-from spamfilter.filter import Classification
+from spamfilter.filter import IN_WORDS, Classification
 from spamfilter.model.explanation import Explanation
 from spamfilter.model.model import Model
 from spamfilter.reports.safety import printable, spreadsheet_text
@@ -40,6 +40,8 @@ def as_fields(source: str, result: Classification, model: Model) -> dict[str, An
         fields["probabilities"] = result.probabilities
     if result.reason == "taught":
         fields["taught"] = True
+    if result.reason in IN_WORDS:
+        fields["decided_by"] = result.reason
     if result.error:
         fields["error"] = result.error
     if model.is_starter:
@@ -72,7 +74,7 @@ def sentence(source: str, result: Classification) -> str:
         return printable(f"{source}: unsure ({result.error})")
     if result.spam_probability is None:
         return printable(f"{source}: {result.label} ({_chance(result):.1%})")
-    details = "as taught" if result.reason == "taught" else f"{_chance(result):.1%} likely spam"
+    details = IN_WORDS.get(result.reason) or f"{_chance(result):.1%} likely spam"
     if result.probabilities:
         details += f"; likeliest class {result.label}"
     return printable(f"{source}: {result.verdict} ({details})")
@@ -81,7 +83,8 @@ def sentence(source: str, result: Classification) -> str:
 def explanation_lines(explanation: Explanation) -> list[str]:
     fields = ", ".join(f"{name} {weight:+.2f}" for name, weight in explanation.fields.items())
     words = [f"  {w.weight:+6.2f}  {w.origin:<10}  {printable(w.text)}" for w in explanation.words]
-    return [*words, f"  By field: {fields}"]
+    reasons = [f"  {reason.weight:+6.2f}  {reason.text}" for reason in explanation.reasons]
+    return [*reasons, *words, f"  By field: {fields}"]
 
 
 def _chance(result: Classification) -> float:

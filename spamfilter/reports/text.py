@@ -8,15 +8,19 @@ if TYPE_CHECKING:
     from spamfilter.training.data.checks import DataWarning
     from spamfilter.training.diagnosis.analysis import Diagnosis
     from spamfilter.training.diagnosis.mistakes import Mistake
-    from spamfilter.training.refit import TrainingResult
+    from spamfilter.training.results import Contribution, Parts, Suspect, TrainingResult
     from spamfilter.training.selection.loop import Round
-    from spamfilter.training.selection.study import Parts, Suspect
 
 MEANINGS = {
     "good": "J_train is near the baseline or below it, and J_cv is near J_train.",
     "high_bias": "The model underfits: J_train is well above the baseline.",
     "high_variance": "The model overfits: J_cv is well above J_train.",
     "both": "J_train is well above the baseline, and J_cv is well above J_train.",
+}
+_PARTS = {
+    "starter": "The starter alone",
+    "network": "+ what your mail looks like",
+    "history": "+ who has written before",
 }
 _SUSPECTS_SHOWN = 5
 
@@ -61,31 +65,50 @@ def error_figures(errors: "SpamErrors") -> list[tuple[str, str]]:
 def performance_lines(performance: "Performance") -> Iterator[str]:
     if errors := performance.spam:
         rows = [[f"real {name}", *got.values()] for name, got in errors.verdicts.items()]
-        yield from _table([["called", *errors.verdicts["ham"]], *rows])
+        yield from table([["called", *errors.verdicts["ham"]], *rows])
         yield from (f"  {name + ':':<17}{figure}" for name, figure in error_figures(errors))
     if performance.by_class and (not errors or len(performance.by_class.classes) > 2):
         yield from _class_lines(performance.by_class)
 
 
-def training_lines(result: "TrainingResult") -> Iterator[str]:
+def training_lines(result: "TrainingResult", is_saved: bool = True) -> Iterator[str]:
     yield f"Chose {result.chosen}."
-    yield data_line(result.classes, result.parts)
-    yield (
-        f"J_train {result.j_train:.4f}, J_cv {result.j_cv:.4f}, J_test {result.j_test:.4f}: "
-        f"{in_words(result.diagnosis)}."
-    )
-    yield from ("", f"On the {result.test.messages:,} test messages:")
-    yield from performance_lines(result.test)
+    if result.parts and result.diagnosis:
+        yield data_line(result.classes, result.parts)
+        yield (
+            f"J_train {result.j_train:.4f}, J_cv {result.j_cv:.4f}, J_test {result.j_test:.4f}: "
+            f"{in_words(result.diagnosis)}."
+        )
+        yield from ("", f"On the {result.test.messages:,} test messages:")
+        yield from performance_lines(result.test)
+    else:
+        yield f"Mail: {class_counts(result.classes)}. That is too little spam for a network."
+    yield from _contribution_lines(result.contributions)
     yield from _suspect_lines(result.mislabelled)
-    yield ""
-    yield (
-        f"After that test, the model was refitted on all {sum(result.classes.values()):,} "
-        f"messages and saved to {result.model}"
-    )
+    if is_saved:
+        messages = sum(result.classes.values())
+        refitted = f"After that test, the model was refitted on all {messages:,} messages and"
+        yield from ("", f"{refitted if result.parts else 'The model was'} saved to {result.model}")
+
+
+def class_counts(classes: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in classes.items())
+
+
+def _contribution_lines(contributions: "list[Contribution]") -> Iterator[str]:
+    if not contributions:
+        return
+    yield from ("", "What each part adds, with each message judged as if it were new:")
+    rows = [["", "wanted: junked", "unsure", "spam: caught", "unsure", "missed"]]
+    for step in contributions:
+        ham, spam = step.verdicts["ham"], step.verdicts["spam"]
+        counts = ham["spam"], ham["unsure"], spam["spam"], spam["unsure"], spam["ham"]
+        rows.append([_PARTS[step.part], *(f"{count:,}" for count in counts)])
+    yield from table(rows)
 
 
 def data_line(classes: dict[str, int], parts: "Parts") -> str:
-    counts = ", ".join(f"{count:,} {name}" for name, count in classes.items())
+    counts = class_counts(classes)
     folds = f" (in {parts.folds} folds, as the data is small)" if parts.folds > 1 else ""
     return (
         f"Mail: {counts}; split into {parts.train:,} training, {parts.cv:,} "
@@ -109,7 +132,7 @@ def diagnosis_lines(result: "Diagnosis") -> Iterator[str]:
         yield from ("", f"{curve.title}:", *plot(curve))
     yield from ("", "Features and networks:")
     compared = [[c.tried, f"{c.j_train:.4f}", f"{c.j_cv:.4f}"] for c in result.comparisons]
-    yield from _table([["", "J_train", "J_cv"], *compared])
+    yield from table([["", "J_train", "J_cv"], *compared])
     yield from ("", f"On {result.performance.messages:,} messages, each scored out of fold:")
     yield from performance_lines(result.performance)
     for title, mistakes in mistake_lists(result):
@@ -156,6 +179,8 @@ def _suspect_lines(suspects: "list[Suspect]") -> Iterator[str]:
     for suspect in suspects[:_SUSPECTS_SHOWN]:
         outcome = f"labelled {suspect.label}, looks like {suspect.likeliest}"
         yield f"  {suspect.source}: {suspect.subject[:60]} ({outcome})"
+    if ids := [f"--id {suspect.lesson_id}" for suspect in suspects if suspect.lesson_id]:
+        yield f"To take back the lessons among them: spamfilter forget {' '.join(ids)}"
 
 
 def _class_lines(errors: "ClassErrors") -> Iterator[str]:
@@ -166,11 +191,11 @@ def _class_lines(errors: "ClassErrors") -> Iterator[str]:
             numbers, errors.classes, errors.confusion, errors.precision, errors.recall, strict=True
         )
     ]
-    yield from _table([["filed as", *numbers, "precision", "recall"], *rows])
+    yield from table([["filed as", *numbers, "precision", "recall"], *rows])
     yield f"  Filed correctly: {rate_text(errors.accuracy)}"
 
 
-def _table(rows: Sequence[Sequence[object]]) -> Iterator[str]:
+def table(rows: Sequence[Sequence[object]]) -> Iterator[str]:
     cells = [list(map(str, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for first, *others in cells:

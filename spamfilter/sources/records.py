@@ -24,7 +24,9 @@ class ReadOptions:
 
     `purpose` decides what is left out. "score" gives every live message. "labelled" gives those
     that the source itself labels. "one_class" gives `label` to all but the mail that the source
-    files as something else, such as the Junk and Sent folders inside a Maildir given as ham.
+    files as something else, such as the Junk and Sent folders inside a Maildir given as ham. "sent"
+    gives what is filed as sent or not filed at all. `with_sent` adds sent mail to the other
+    purposes. Either way it is labelled `selection.SENT`.
 
     Set `stdin_is_one_message` where standard input comes from a sender, who could otherwise
     pass one message off as several, or as an archive.
@@ -32,9 +34,10 @@ class ReadOptions:
 
     text_column: str | None = None
     label_column: str | None = None
-    purpose: Literal["score", "labelled", "one_class"] = "score"
+    purpose: Literal["score", "labelled", "one_class", "sent"] = "score"
     label: str | None = None
     stdin_is_one_message: bool = False
+    with_sent: bool = False
 
     def __post_init__(self) -> None:
         if (self.purpose == "one_class") != (self.label is not None):

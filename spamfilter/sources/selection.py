@@ -38,6 +38,11 @@ class Selection:
         """Say whether to read one message, and count it if not."""
         if self.options.purpose == "score":
             return True
+        if self._is_sent(filing) or (self.options.purpose == "sent" and filing is None):
+            return True
+        if self.options.purpose == "sent":
+            self.skipped.add("message(s) filed as something other than sent")
+            return False
         if self._given is not None and filing in (None, self._given, self._named):
             return True
         if self._given == self._named == SPAM and filing == HAM:  # spam that reached the inbox
@@ -55,4 +60,10 @@ class Selection:
         return False
 
     def label(self, filing: str | None) -> str | None:
+        if self._is_sent(filing):
+            return SENT
         return self._given or (None if filing in _NO_CLASS else filing)
+
+    def _is_sent(self, filing: str | None) -> bool:
+        is_wanted = self.options.with_sent or self.options.purpose == "sent"
+        return is_wanted and filing == SENT != self._named

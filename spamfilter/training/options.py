@@ -34,6 +34,9 @@ class TrainingOptions:
     baseline_error: float = DEFAULT_BASELINE_ERROR
     max_false_positives: float | None = None
     spam_labels: tuple[str, ...] = ()
+    starter: bool = True
+    """Whether the model stands on the starter, or on the given mail alone."""
+    authserv_ids: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         hidden, budget = self.hidden, self.max_false_positives

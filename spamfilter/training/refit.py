@@ -1,67 +1,62 @@
 """Finish a study: read the test part once, then refit on all the mail."""
 
-import time
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import asdict
 
 import numpy as np
 
-from spamfilter.evaluation.diagnosis import Finding, find
-from spamfilter.evaluation.metrics import Performance
+from spamfilter.evaluation.blending import fit_blend
+from spamfilter.evaluation.diagnosis import find
 from spamfilter.model.model import Model
-from spamfilter.training.data.checks import DataWarning
+from spamfilter.model.verdicts import Doubles
 from spamfilter.training.fitting.fit import fit, losses
-from spamfilter.training.selection.loop import Round
-from spamfilter.training.selection.study import Parts, Study, Suspect
+from spamfilter.training.foundation import HISTORY, NETWORK, STARTER, contributions
+from spamfilter.training.results import Contribution, TrainingResult
+from spamfilter.training.selection.study import Decision, Study
 
 
-@dataclass(frozen=True)
-class TrainingResult:
-    """J and `test` are those of the chosen model before it was refitted on all the mail."""
-
-    model: str
-    """The path of the saved model."""
-    chosen: str
-    recipe: dict[str, Any]
-    classes: dict[str, int]
-    parts: Parts
-    rounds: list[Round]
-    j_train: float
-    j_cv: float
-    j_test: float
-    diagnosis: Finding
-    test: Performance
-    thresholds: dict[str, float]
-    warnings: list[DataWarning]
-    mislabelled: list[Suspect]
-
-
-def finish(study: Study, path: str, card: dict[str, Any]) -> tuple[Model, TrainingResult]:
+def finish(study: Study, path: str) -> tuple[Model, TrainingResult, Doubles | None]:
+    """Also return each message's out-of-fold score, if there is a spam class."""
     dataset, best, test = study.dataset, study.best, study.split.test
     everything = np.arange(len(dataset.labels))
-    calibration, thresholds = study.decide(everything)
+    decision = study.decide(everything)
     result = TrainingResult(
         model=path,
         chosen=study.describe_best(),
+        classes=dataset.class_counts(),
+        test=study.performance(test),
+        thresholds=decision.thresholds._asdict(),
+        warnings=study.warnings,
+        contributions=_contributions(study, decision) if dataset.starter else [],
         recipe=asdict(best.recipe),
-        classes=study.class_counts(),
         parts=study.parts,
         rounds=study.rounds,
         j_train=best.j_train,
         j_cv=best.j_cv,
         j_test=float(losses(study.logits[test], dataset.labels[test]).mean()),
         diagnosis=find(best.j_train, best.j_cv, study.options.baseline_error),
-        test=study.performance(test),
-        thresholds=thresholds._asdict(),
-        warnings=study.warnings,
         mislabelled=study.mislabelled(),
     )
     epochs = round(float(np.median([fold.best_epoch for fold in study.folds])))
+    labels = dataset.row_labels
     refitted = fit(
-        dataset.matrix, dataset.labels, best.recipe, everything, study.options.seed, epochs=epochs
+        dataset.matrix,
+        labels,
+        best.recipe,
+        np.arange(len(labels)),
+        study.options.seed,
+        epochs=epochs,
     )
-    # Warnings and suspects quote mail, which has no place in a file that may be shared.
-    recorded = ("chosen", "recipe", "classes", "j_train", "j_cv", "j_test", "diagnosis", "test")
-    facts = {name: value for name, value in asdict(result).items() if name in recorded}
-    card = {"trained_at": time.time(), "options": study.options.chosen()} | facts | card
-    return study.model(refitted.network, (calibration, thresholds), card), result
+    scores = study.scores(everything, decision) if dataset.spam_classes else None
+    return study.model(refitted.network, decision), result, scores
+
+
+def _contributions(study: Study, decision: Decision) -> list[Contribution]:
+    dataset = study.dataset
+    opinions = study.opinions(np.arange(len(dataset.labels)), decision)
+    unknown = opinions._replace(is_known_sender=np.zeros_like(opinions.is_known_sender))
+    steps = {
+        STARTER: opinions.starter,
+        NETWORK: unknown.blended(fit_blend(unknown, dataset.is_spam, dataset.spam_odds)),
+        HISTORY: opinions.blended(decision.blend),
+    }
+    return contributions(dataset, steps, decision.thresholds)

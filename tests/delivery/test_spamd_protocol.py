@@ -11,6 +11,7 @@ from tests.support import HAM, SPAM, STORED, run
 
 MODEL = STORED / "format-1.model"
 LIMIT = 100_000
+SIGNS = b"REPLY_TO_DIFFERS,SUBJECT_IN_CAPITALS"
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +34,7 @@ class TestThroughSpamc:
         assert (ham.returncode, ham.stdout) == (0, points(HAM) + b"/5.0\n")
 
     def test_symbols(self, server):
-        assert server.spamc("-x", "-y", message=SPAM).stdout == b"SPAMFILTER_SPAM"
+        assert server.spamc("-x", "-y", message=SPAM).stdout == b"SPAMFILTER_SPAM," + SIGNS
 
     def test_report(self, server):
         report = server.spamc("-x", "-R", message=HAM).stdout
@@ -71,7 +72,10 @@ class TestThroughSpamc:
             for kind, verdict in (("ham", b"SPAMFILTER_HAM"), ("spam", b"SPAMFILTER_SPAM")):
                 assert b"successfully" in server.spamc("-L", kind, message=SPAM).stdout
                 assert b"already" in server.spamc("-L", kind, message=crlf(SPAM)).stdout
-                assert server.spamc("-y", message=SPAM).stdout == verdict + b",SPAMFILTER_TAUGHT"
+                assert (
+                    server.spamc("-y", message=SPAM).stdout
+                    == verdict + b",SPAMFILTER_TAUGHT," + SIGNS
+                )
             assert b"successfully" in server.spamc("-L", "forget", message=SPAM).stdout
             assert b"already" in server.spamc("-L", "forget", message=SPAM).stdout
             assert server.spamc("-c", message=SPAM).stdout == before
@@ -85,7 +89,7 @@ def test_exim_gets_the_reply_that_it_can_parse(server):
     assert report == server.ask(request("REPORT", SPAM)).split(b"\r\n\r\n", 1)[1]
     assert report.isascii()
     assert report.startswith(
-        b"spamfilter: spam, %b points, 5.0 required (SPAMFILTER_SPAM)\n" % points(SPAM)
+        b"spamfilter: spam, %b points, 5.0 required (SPAMFILTER_SPAM,%b)\n" % (points(SPAM), SIGNS)
     )
 
 

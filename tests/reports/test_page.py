@@ -10,7 +10,7 @@ from spamfilter.reports.charts import roc_chart
 from spamfilter.reports.page import render_page
 from spamfilter.training.data.checks import DataWarning
 from spamfilter.training.diagnosis.mistakes import Mistake
-from spamfilter.training.selection.study import Suspect
+from spamfilter.training.results import Suspect
 from tests.reports.hostile import SUBJECTS
 from tests.reports.shown import Shown
 

@@ -12,6 +12,7 @@ from imapclient.exceptions import IMAPClientAbortError, IMAPClientError
 
 from spamfilter.delivery.imap.connection import ImapError, Login, connect
 from spamfilter.errors import SpamFilterError
+from spamfilter.mail.identity import bears_our_spam_verdict
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES
 from spamfilter.sources.folders.names import folder_filing
 from spamfilter.sources.labels import HAM, SPAM
@@ -25,7 +26,6 @@ _NOT_FOR_FILING = frozenset(
 _IDENTIFYING_FIELD = re.compile(
     rb"^(?:received|message-id|date|from|subject):.*(?:\n[ \t].*)*", re.I | re.M
 )
-_OUR_SPAM_VERDICT = re.compile(rb"^X-Spam-Status: Yes,.{0,200}?SPAMFILTER_SPAM", re.M | re.S)
 _UIDS_PER_SEARCH = 50_000  # imaplib refuses a line of over a million bytes.
 _SUMMARIES_PER_FETCH = 500
 _BODIES_PER_FETCH = 128
@@ -198,7 +198,7 @@ def _summary(uid: int, data: dict[bytes, Any]) -> Summary:
         frozenset(flag.lower() for flag in data[b"FLAGS"] if isinstance(flag, bytes)),
         data[b"RFC822.SIZE"],
         date.timestamp() if date else time.time(),
-        bool(_OUR_SPAM_VERDICT.search(header)),
+        bears_our_spam_verdict(header),
     )
 
 

@@ -14,7 +14,7 @@ from spamfilter.sources import StoredMessage
 from spamfilter.training.api import train
 
 if TYPE_CHECKING:
-    from spamfilter.training.refit import TrainingResult
+    from spamfilter.training.results import TrainingResult
     from spamfilter.training.selection.study import Progress
 
 _TRAINED_MODEL = "checksum of the trained model"

@@ -18,6 +18,7 @@ from spamfilter.delivery.service.service import Service
 from spamfilter.delivery.spamd import protocol, verbs
 from spamfilter.delivery.spamd.protocol import Reply, Request, RequestError
 from spamfilter.errors import SpamFilterError
+from spamfilter.mail.context import Context
 from spamfilter.reports.safety import printable
 
 log = logging.getLogger(__name__)
@@ -36,6 +37,8 @@ class Settings(NamedTuple):
     max_connections: int
     timeout: float
     workers: int
+    context: Context
+    """What holds for every message."""
 
 
 def serve(address: Address, model: Path | None, settings: Settings) -> None:
@@ -160,7 +163,9 @@ class _Server:
                 return Reply(b"", "")
             case "TELL" if not self._settings.allow_tell:
                 raise RequestError(protocol.UNAVAILABLE, "TELL needs serve --allow-tell")
-        return await verbs.answer(self._service, request, self._settings.max_size)
+        return await verbs.answer(
+            self._service, request, self._settings.max_size, self._settings.context
+        )
 
 
 def _log_request(request: Request | None, reply: Reply, started: float) -> None:

@@ -17,7 +17,7 @@ _VERSION_WITH_LENGTHS = 1.3
 _MOST_BYTES_IN_THE_LOOP = 200_000  # Unpacking more could hold up the other connections.
 
 
-async def answer(service: Service, request: Request, max_size: int) -> Reply:
+async def answer(service: Service, request: Request, max_size: int, context: Context) -> Reply:
     def unpack() -> bytes:
         return without_verdicts(protocol.message_of(request, max_size))
 
@@ -25,7 +25,7 @@ async def answer(service: Service, request: Request, max_size: int) -> Reply:
     raw = unpack() if is_quick else await asyncio.to_thread(unpack)
     verb = _tell if request.verb == "TELL" else _score
     try:
-        return await verb(service, request, raw, Context(request.headers.get("user")))
+        return await verb(service, request, raw, context._replace(user=request.headers.get("user")))
     except WorkerError as error:
         reply = RequestError(protocol.SOFTWARE, str(error)).reply
         return reply._replace(summary=f"error {protocol.SOFTWARE}: {error.cause}")

@@ -75,7 +75,7 @@ def read_authentication(fields: Fields, from_domain: str) -> Authentication | No
     signers = [domain for result, domain in dkim if result == "pass"]
     return Authentication(
         server,
-        passed and _PROVIDERS.get(_receiver(fields)) == registered_domain(server),
+        _PROVIDERS.get(_receiver(fields)) == registered_domain(server),
         passed,
         dmarc_failed or (has_failure and not passed),
         not signers and not signed_later and (is_whole or bool(dkim)),

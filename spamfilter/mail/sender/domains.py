@@ -56,6 +56,11 @@ def is_public_ending(ending: str) -> bool:
     return is_reserved or bool(_public_suffixes().publicsuffix(ending, accept_unknown=False))
 
 
+def is_shared_ending(name: str) -> bool:
+    """Whether anyone can register a name under it, as under `com`, `co.uk` or `web.app`."""
+    return _public_suffixes().privatesuffix(name) is None
+
+
 def looks_random(name: str) -> bool:
     """Whether a part of the name has many pairs of letters that real names hardly ever have."""
     rare = listed("rare-letter-pairs")

@@ -16,6 +16,7 @@ _ADDRESS = re.compile(r"<[^<>]*>")
 class Sender(NamedTuple):
     address: str
     """In lower case. Empty if From has none, or several, of which a client might show any."""
+    addresses: list[str]
     site: Site | None
     name: str
     words: list[str]
@@ -30,11 +31,24 @@ class Sender(NamedTuple):
     def is_forged(self) -> bool:
         return self.authentication is not None and self.authentication.failed
 
+    @property
+    def credited_address(self) -> str:
+        """The address whose good name this message may borrow. Forgers favour the reader's own."""
+        return "" if self.is_forged or self.address in self.recipients else self.address
+
+    @property
+    def credited_names(self) -> list[str]:
+        """That address, and its domain unless anyone can get an address there."""
+        if not (self.credited_address and (site := self.site)):
+            return []
+        is_shared = site.is_free_mail or site.is_free_host
+        return [self.address] if is_shared else [self.address, site.domain]
+
     def is_verified(self, trusted_ids: Collection[str]) -> bool:
         return self.authentication is not None and self.authentication.verifies(trusted_ids)
 
 
-NOBODY = Sender("", None, "", [], None, None, [])
+NOBODY = Sender("", [], None, "", [], None, None, [])
 
 
 def read_sender(fields: Fields, headers: dict[bytes, bytes], shown: str) -> Sender:
@@ -47,6 +61,7 @@ def read_sender(fields: Fields, headers: dict[bytes, bytes], shown: str) -> Send
     has_report = b"authentication-results" in headers
     return Sender(
         address,
+        written,
         site,
         name,
         words,

@@ -24,11 +24,11 @@ class DataWarning:
 def check_labels(dataset: Dataset) -> list[DataWarning]:
     warnings = []
     counts = np.bincount(dataset.labels)
-    if counts.max() > _LOPSIDED * counts.min():
+    if not dataset.lacks_spam and counts.max() > _LOPSIDED * counts.min():
         many, few = dataset.classes[counts.argmax()], dataset.classes[counts.argmin()]
         text = (
             f"The classes are imbalanced: {counts.max():,} {many!r} to {counts.min():,} {few!r}. "
-            f"The probabilities assume that mix. More {few!r} mail would help most."
+            f"More {few!r} mail would help most."
         )
         warnings.append(DataWarning("class_imbalance", text))
     if dataset.conflicts:
@@ -42,7 +42,7 @@ def check_labels(dataset: Dataset) -> list[DataWarning]:
 
 
 def check_budget(dataset: Dataset, budget: float | None) -> list[DataWarning]:
-    ham = int((~np.isin(dataset.classes, dataset.spam_classes)[dataset.labels]).sum())
+    ham = int((~dataset.is_spam).sum())
     if not budget or ham >= ham_needed_to_promise(budget):
         return []
     text = (
@@ -59,7 +59,7 @@ def check_artefacts(dataset: Dataset, rows: Rows) -> tuple[list[DataWarning], tu
     No honest feature does that. It means that the classes came from different mailboxes or
     exports, and a model that learned it would call all of a mailbox's future mail one class.
     """
-    is_spam = np.isin(dataset.classes, dataset.spam_classes)[dataset.labels[rows]]
+    is_spam = dataset.is_spam[rows]
     if min(is_spam.sum(), (~is_spam).sum()) < _FEWEST_FOR_AN_ARTEFACT:
         return [], ()
     spam, ham = (

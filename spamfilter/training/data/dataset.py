@@ -1,167 +1,179 @@
 """Read labelled mail into vectors, with each message once and under one label."""
 
-import itertools
 import math
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
-from functools import partial
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from spamfilter.errors import TrainingError
 from spamfilter.features.document import Document
 from spamfilter.features.featurizer import Featurizer, Vectors, in_batches
-from spamfilter.features.settings import FeatureSettings
-from spamfilter.mail.identity import fingerprint
-from spamfilter.mail.message import Message
+from spamfilter.mail.sent import Sent
+from spamfilter.model.model import Model
+from spamfilter.model.verdicts import Doubles
 from spamfilter.parallel import map_parts
-from spamfilter.sources import Part, Skipped, StoredMessage
+from spamfilter.profile.lessons import Lesson
+from spamfilter.sources import Part, Skipped
 from spamfilter.sources.labels import class_name
+from spamfilter.training.data.examples import Example, Found, Reader
 from spamfilter.training.data.matrix import Matrix, Rows
+from spamfilter.training.data.servers import learn_server_ids, vouched_for
 from spamfilter.training.data.stemming import learn_stems, stemmer_for
+from spamfilter.training.data.strangers import strangers_documents
 from spamfilter.training.options import TrainingOptions
 
 FEWEST_PER_CLASS = 5
 MOST_CLASSES = 100
 
 
-class Example(NamedTuple):
-    source: str
-    subject: str
-    label: str
-    fingerprint: bytes
-    time: float
-    document: Document
-
-
-_Read = tuple[list[Example | None], list[Vectors]]
-
-
 @dataclass(frozen=True)
 class Dataset:
     examples: list[Example]
     matrix: Matrix
+    """A row for each example, and then one for each message from a stranger."""
     featurizer: Featurizer
     classes: list[str]
     spam_classes: list[str]
     labels: Rows
     conflicts: list[tuple[str, str]]
     """The sources of copies of one message that had different labels. They are left out."""
+    starter: Model | None = None
+    authserv_ids: tuple[str, ...] = ()
+    sent: list[Sent] = field(default_factory=list)
+
+    @cached_property
+    def is_spam(self) -> NDArray[np.bool_]:
+        return np.isin(self.classes, self.spam_classes)[self.labels]
+
+    @cached_property
+    def starter_scores(self) -> Doubles:
+        return np.array([example.starter_score for example in self.examples])
+
+    @property
+    def spam_odds(self) -> float:
+        """The log-odds of spam in what a network is trained on."""
+        spam = int(self.is_spam.sum())
+        return math.log((spam + 0.5) / (len(self.row_labels) - spam + 0.5))
+
+    @property
+    def lacks_spam(self) -> bool:
+        """Whether there is too little to train a network on."""
+        return bool(self.spam_classes) and int(self.is_spam.sum()) < FEWEST_PER_CLASS
+
+    @property
+    def strangers(self) -> Rows:
+        """Wanted mail that every network learns from besides the user's, and is never judged on."""
+        return np.arange(len(self.labels), self.matrix.counts.shape[0])
+
+    @cached_property
+    def row_labels(self) -> Rows:
+        """For every row of the matrix."""
+        return np.pad(self.labels, (0, len(self.strangers)))  # Ham is class 0.
+
+    def class_counts(self) -> dict[str, int]:
+        counts = np.bincount(self.labels, minlength=len(self.classes)).tolist()
+        return dict(zip(self.classes, counts, strict=True))
+
+    def select(self, rows: Rows) -> "Dataset":
+        matrix = self.matrix.select(np.concatenate([rows, self.strangers]))
+        examples = [self.examples[row] for row in rows.tolist()]
+        return replace(self, examples=examples, matrix=matrix, labels=self.labels[rows])
 
 
 def load_dataset(
     parts: Iterable[Part],
+    reader: Reader,
     options: TrainingOptions,
     skipped: Skipped,
-    corrections: list[StoredMessage] | None = None,
+    lessons: Iterable[Lesson] = (),
     jobs: int | None = 1,
     scheduler: str | None = None,
 ) -> Dataset:
     stem = stemmer_for(options.stem) if options.stem else None
-    settings = options.feature_settings(counts=True)
-    examples: list[Example] = []
-    batches: list[Vectors] = []
-
-    rows: list[int] = []  # Each example's row in the batches.
-    row_numbers = itertools.count()
-
-    def add(found: list[Example | None], vectors: list[Vectors]) -> None:
-        batches.extend(vectors)
-        for example, row in zip(found, row_numbers, strict=False):
-            if example:
-                examples.append(example)
-                rows.append(row)
-            else:
-                skipped.add("message(s) that could not be read")
-
-    for result in map_parts(partial(_read_part, settings), parts, jobs, scheduler):
-        add(*result)
-    from_sources = len(examples)
-    labels = {example.label for example in examples}
-    # A correction says only spam or ham, which must not become new classes among a user's own.
+    found = Found()
+    for more in map_parts(reader.read_part, parts, jobs, scheduler):
+        found.extend(more)
+    labels = {example.label for example in found.examples if example}
+    # A lesson says only spam or ham, which must not become new classes among a user's own.
     if labels <= {"spam", "ham"} or labels >= {"spam", "ham"}:
-        add(*_read(settings, corrections or []))
-    elif corrections:
-        skipped.add("correction(s), since spam and ham are not both classes", len(corrections))
+        found.extend(reader.read_lessons(lessons))
+    elif unused := sum(1 for _ in lessons):
+        skipped.add("lesson(s), since spam and ham are not both classes", unused)
 
-    kept, conflicts = _distinct(examples, from_sources, skipped)
-    classes = _classes(Counter(examples[at].label for at in kept), skipped)
-    kept = [at for at in kept if examples[at].label in classes]
-    examples = [examples[at] for at in kept]
-    featurizer = Featurizer(settings)
+    readable = {row: example for row, example in enumerate(found.examples) if example}
+    if unreadable := len(found.examples) - len(readable):
+        skipped.add("message(s) that could not be read", unreadable)
+    rows, conflicts = _distinct(readable, skipped)
+    classes = _classes(Counter(readable[row].label for row in rows), bool(reader.starter), skipped)
+    rows = [row for row in rows if readable[row].label in classes]
+    examples = [readable[row] for row in rows]
+    spam_classes = _spam_classes(classes, options)
+    starter = reader.starter if spam_classes else None
+
+    ham = [example for example in examples if example.label not in spam_classes]
+    server_ids = options.authserv_ids or learn_server_ids(ham)
+    if starter and server_ids:
+        examples = [vouched_for(example, server_ids, starter) for example in examples]
+    # A table of texts, or mail cut to its subject and body, is no mailbox for strangers to find.
+    is_mailbox = 2 * sum(bool(example.sender.address) for example in examples) > len(examples)
+    featurizer = Featurizer(reader.settings)
+    has_strangers = starter and is_mailbox and classes == ["ham", "spam"]
+    strangers = strangers_documents(featurizer) if has_strangers else []
     if stem:  # The stems come from the whole vocabulary, so the vectors are made again.
-        documents = [example.document for example in examples]
-        featurizer = Featurizer(settings, learn_stems(documents, stem))
+        documents = [example.document for example in examples] + strangers
+        featurizer = Featurizer(reader.settings, learn_stems(documents, stem))
         matrix = Matrix.stack(vectorise(featurizer, documents))
     else:
-        matrix = Matrix.stack(batches)
-        batches.clear()
-        matrix = matrix.select(np.array(rows)[kept])
+        matrix = Matrix.stack(found.vectors + vectorise(featurizer, strangers))
+        found.vectors.clear()
+        matrix = matrix.select(
+            np.array([*rows, *range(len(found.examples), matrix.counts.shape[0])])
+        )
     numbers = np.array([classes.index(example.label) for example in examples])
-    spam_classes = _spam_classes(classes, options)
-    return Dataset(examples, matrix, featurizer, classes, spam_classes, numbers, conflicts)
+    return Dataset(
+        examples,
+        matrix,
+        featurizer,
+        classes,
+        spam_classes,
+        numbers,
+        conflicts,
+        starter,
+        server_ids,
+        found.sent,
+    )
 
 
 def vectorise(featurizer: Featurizer, documents: list[Document]) -> list[Vectors]:
     return list(map(featurizer.transform, in_batches(documents)))
 
 
-def _read_part(settings: FeatureSettings, part: Part) -> _Read:
-    return _read(settings, part.read())
-
-
-def _read(settings: FeatureSettings, stored: list[StoredMessage]) -> _Read:
-    """A message that cannot be read keeps its row, with None for its example."""
-    featurizer = Featurizer(settings)
-    examples: list[Example | None] = []
-    vectors = []
-    for some in in_batches(stored):
-        batch = featurizer.read([message.raw for message in some])
-        examples += map(_example, some, batch.messages, batch.documents)
-        vectors.append(batch.vectors)
-    return examples, vectors
-
-
-def _example(stored: StoredMessage, message: Message, document: Document) -> Example | None:
-    source, raw, label, error = stored
-    if not label or error or message.error:
-        return None
-    return Example(source, message.subject[:200], label, fingerprint(raw), _time(message), document)
-
-
-def _time(message: Message) -> float:
-    """When it arrived, by the receiving server's clock where there is one: spam lies in Date."""
-    stamps = [value.rpartition(b";")[2] for name, value in message.fields if name == b"received"]
-    for stamp in stamps[:1] + [value for name, value in message.fields if name == b"date"][:1]:
-        try:
-            return parsedate_to_datetime(stamp[:100].decode("latin-1")).timestamp()
-        except (ValueError, OverflowError, OSError):
-            continue
-    return math.nan
-
-
 def _distinct(
-    examples: list[Example], from_sources: int, skipped: Skipped
+    examples: dict[int, Example], skipped: Skipped
 ) -> tuple[list[int], list[tuple[str, str]]]:
-    """Keep one copy of each message. A correction settles its label; a conflict leaves it out."""
+    """Keep one copy of each message. A lesson settles its label; a conflict leaves it out."""
     chosen: dict[bytes, int] = {}
     conflicts: dict[bytes, tuple[str, str]] = {}
-    for at, example in enumerate(examples):
-        first = examples[chosen.setdefault(example.fingerprint, at)]
-        if at >= from_sources:
+    for row, example in examples.items():
+        first = examples[chosen.setdefault(example.fingerprint, row)]
+        # A copy that the user filed as ham outranks one that only the filter filed as spam.
+        if example.lesson_id or (first.is_filter_filed and not example.is_filter_filed):
             conflicts.pop(example.fingerprint, None)
-            chosen[example.fingerprint] = at
-        elif first.label != example.label:
+            chosen[example.fingerprint] = row
+        elif first.label != example.label and not example.is_filter_filed:
             conflicts.setdefault(example.fingerprint, (first.source, example.source))
         elif first is not example:
             skipped.add("duplicate(s)")
-    return [at for key, at in chosen.items() if key not in conflicts], list(conflicts.values())
+    return [row for key, row in chosen.items() if key not in conflicts], list(conflicts.values())
 
 
-def _classes(counts: Counter[str], skipped: Skipped) -> list[str]:
+def _classes(counts: Counter[str], has_starter: bool, skipped: Skipped) -> list[str]:
+    if has_starter and counts.keys() <= {"ham", "spam"} and counts["ham"] >= FEWEST_PER_CLASS:
+        return ["ham", "spam"]
     if not counts:
         raise TrainingError(
             "There is no usable mail: it is unreadable, or every message is under two labels. "

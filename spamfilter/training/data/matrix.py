@@ -9,7 +9,6 @@ from scipy import sparse
 
 from spamfilter.features.featurizer import Vectors
 from spamfilter.features.groups import BUCKETS, GROUPS, from_origins, group_numbers, of_kind
-from spamfilter.model.model import Common
 from spamfilter.model.network import Floats, Network
 from spamfilter.training.recipe import Recipe
 
@@ -17,7 +16,6 @@ Rows = NDArray[np.intp]
 
 _SMOOTHING = 0.3
 _RARITY_POWER = 1.6
-_COMMON_SHARE = 0.01
 _BLOCK_ROWS = 4096
 
 
@@ -64,13 +62,6 @@ class Matrix:
         for block in self.blocks(rows):
             np.add.at(total, block.buckets, np.int32(1))
         return total
-
-    def common(self, rows: Rows) -> Common:
-        frequencies = self.frequencies(rows)
-        buckets = np.flatnonzero(frequencies >= max(3, _COMMON_SHARE * len(rows)))
-        return Common(
-            buckets.astype(np.uint32), (frequencies[buckets] / len(rows)).astype(np.float32)
-        )
 
 
 def choose_columns(

@@ -11,8 +11,9 @@ from spamfilter.model.explanation import Clue
 from spamfilter.training.data.checks import DataWarning
 from spamfilter.training.diagnosis.mistakes import Mistake, strongest_words, worst_mistakes
 from spamfilter.training.recipe import DEFAULT_HIDDEN, Recipe
+from spamfilter.training.results import Parts, Suspect
 from spamfilter.training.selection.loop import Round, take
-from spamfilter.training.selection.study import Parts, Progress, Study, Suspect
+from spamfilter.training.selection.study import Progress, Study
 from spamfilter.training.selection.trials import Trial
 
 _SHARES = (0.125, 0.25, 0.5, 1.0)
@@ -75,7 +76,7 @@ def analyse(study: Study, progress: Progress) -> Diagnosis:
     mislabelled = study.mislabelled()
     advice = rules.advise(finding, best.j_cv, tried, bool(mislabelled))
 
-    models = [study.model(fold.network, study.decision, {}) for fold in study.folds]
+    models = [study.model(fold.network, study.decision) for fold in study.folds]
     has_spam = 0 < study.is_spam(seen).sum() < len(seen)
     probabilities = np.exp(study.log_probabilities(seen))
     if has_spam:
@@ -92,7 +93,7 @@ def analyse(study: Study, progress: Progress) -> Diagnosis:
         j_cv=best.j_cv,
         baseline_error=baseline_error,
         baseline_loss=rules.baseline_loss(baseline_error),
-        classes=study.class_counts(),
+        classes=study.dataset.class_counts(),
         parts=study.parts,
         rounds=study.rounds,
         learning_curve=[{"messages": trial.messages} | _losses(trial) for trial in by_size],

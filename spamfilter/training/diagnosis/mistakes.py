@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from spamfilter.model.explanation import Clue, explain
+from spamfilter.model.explanation import Clue, strongest_in
 from spamfilter.model.model import Model
 from spamfilter.training.selection.study import Study
 
@@ -39,7 +39,7 @@ def worst_mistakes(study: Study, models: list[Model]) -> dict[str, list[Mistake]
 
     def describe(at: int) -> Mistake:
         example = dataset.examples[rows[at]]
-        words = explain(model_of[rows[at]], example.document, 6).words
+        words = strongest_in(model_of[rows[at]], example.document, 6)
         score = None if scores is None else float(scores[at])
         guess = dataset.classes[likeliest[at]]
         return Mistake(example.source, example.subject, example.label, guess, score, words)
@@ -71,7 +71,7 @@ def strongest_words(study: Study, model: Model) -> dict[str, list[Clue]]:
         if dataset.spam_classes:
             side = "spam" if example.label in dataset.spam_classes else "ham"
         messages[side] += 1
-        for origin, text, weight in explain(model, example.document, 40).words:
+        for origin, text, weight in strongest_in(model, example.document, 40):
             if origin in ("subject", "body") and text.replace(" ", "").isalpha():
                 toward_side = -weight if side == "ham" and dataset.spam_classes else weight
                 totals.setdefault(side, Counter())[origin, text] += toward_side  # type: ignore[assignment]

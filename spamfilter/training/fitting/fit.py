@@ -39,6 +39,7 @@ _SCHEDULES = {
 _FEWEST_BATCHES = 16
 _MOST_WITH_PARTIAL_VIEWS = 12_000  # They double the memory, and matter least with much mail.
 _PARTIAL_VIEW_WEIGHT = 0.3
+_FEWEST_TO_STOP_ON = 20  # The loss of a few spams is noise, and stopped fits before they began.
 _PATIENCE = 3
 _TOLERANCE = 1.15
 
@@ -140,6 +141,7 @@ def fit(
     )
     step = _compile_step(model, optimizer, inputs, classes)
 
+    is_too_few = held_out is not None and _scarcest(labels[held_out]) < _FEWEST_TO_STOP_ON
     history: list[Epoch] = []
     best_epoch, best_weights = 0, None
     for epoch in range(1, (epochs or schedule.epochs) + 1):
@@ -151,12 +153,17 @@ def fit(
             j_cv = float(losses(logits, labels[held_out]).mean())
         history.append(Epoch(j_train, j_cv))
         # Later epochs rank better at a slightly higher loss, which calibration then removes.
-        if not j_cv > _TOLERANCE * min(past.j_cv for past in history):
+        if is_too_few or not j_cv > _TOLERANCE * min(past.j_cv for past in history):
             best_epoch, best_weights = epoch, model.get_weights()
         elif epoch - best_epoch >= _PATIENCE:
             break
     model.set_weights(best_weights)
     return Fit(networks.export(model, recipe, buckets, scales), model, history, best_epoch)
+
+
+def _scarcest(labels: NDArray[np.intp]) -> int:
+    """How many messages are not of the largest class."""
+    return len(labels) - int(np.bincount(labels).max())
 
 
 def losses(logits: Floats, labels: NDArray[np.intp]) -> Doubles:

@@ -3,26 +3,29 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from spamfilter.evaluation.blending import Opinions, fit_blend
 from spamfilter.evaluation.calibration import (
     calibrate,
     thresholds_for_budget,
 )
 from spamfilter.evaluation.metrics import Performance, class_errors, spam_errors
-from spamfilter.evaluation.splits import Split
+from spamfilter.evaluation.splits import Fold, Split
 from spamfilter.features.featurizer import Featurizer
-from spamfilter.model.model import Common, Model
+from spamfilter.model.model import Blend, Model
 from spamfilter.model.network import Floats, Network
-from spamfilter.model.verdicts import Calibration, Doubles, Thresholds, spam_scores
+from spamfilter.model.verdicts import Calibration, Doubles, Thresholds, spam_scores, with_scores
 from spamfilter.training.data.checks import DataWarning, check_artefacts, check_budget, check_labels
 from spamfilter.training.data.dataset import Dataset
 from spamfilter.training.data.matrix import Rows
+from spamfilter.training.data.senders import known_out_of_fold
 from spamfilter.training.data.splitting import split_dataset
 from spamfilter.training.options import TrainingOptions
+from spamfilter.training.results import Parts, Suspect
 from spamfilter.training.selection.loop import Round, develop
 from spamfilter.training.selection.trials import FoldResult, Trial, Trials
 
@@ -31,24 +34,12 @@ Progress = Callable[[str | Round], None]
 _MISLABELLED_BELOW = 0.03
 
 
-@dataclass(frozen=True)
-class Parts:
-    train: int
-    cv: int
-    test: int
-    folds: int
-    """More than one where small data made the loop use k-fold cross-validation."""
+class Decision(NamedTuple):
+    """What turns a network's logits into a verdict."""
 
-
-@dataclass(frozen=True)
-class Suspect:
-    """A message that a model which never saw it thinks is labelled wrongly."""
-
-    source: str
-    subject: str
-    label: str
-    likeliest: str
-    probability_of_label: float
+    calibration: Calibration
+    blend: Blend
+    thresholds: Thresholds
 
 
 @dataclass(frozen=True)
@@ -76,7 +67,7 @@ class Study:
         return np.isin(self.dataset.classes, self.dataset.spam_classes)
 
     @cached_property
-    def decision(self) -> tuple[Calibration, Thresholds]:
+    def decision(self) -> Decision:
         """Made without the test part."""
         return self.decide(self.seen)
 
@@ -85,35 +76,47 @@ class Study:
         train, cv = self.split.folds[0]
         return Parts(len(train), len(cv), len(self.split.test), len(self.split.choosing_folds))
 
-    def class_counts(self) -> dict[str, int]:
-        counts = np.bincount(self.dataset.labels).tolist()
-        return dict(zip(self.dataset.classes, counts, strict=True))
-
     def describe_best(self) -> str:
         return self.best.recipe.describe(self.logits.shape[1])
 
-    def decide(self, rows: Rows) -> tuple[Calibration, Thresholds]:
-        """Fit the calibration and the thresholds to these rows' out-of-fold logits."""
-        calibration = calibrate(self.logits[rows], self.dataset.labels[rows])
-        if self.options.max_false_positives is None:
-            return calibration, Thresholds()
-        ham = calibration.log_probabilities(self.logits[rows[~self.is_spam(rows)]])
-        scores = spam_scores(ham, self.is_spam_class)
-        return calibration, thresholds_for_budget(scores, self.options.max_false_positives)
+    def decide(self, rows: Rows) -> Decision:
+        """Fit the calibration, the blend and the thresholds to these rows' out-of-fold scores."""
+        dataset, budget = self.dataset, self.options.max_false_positives
+        decision = Decision(Calibration(), Blend(), Thresholds())
+        if not dataset.starter or len(dataset.classes) > 2:  # Else the blend calibrates.
+            calibration = calibrate(self.logits[rows], dataset.labels[rows])
+            decision = decision._replace(calibration=calibration)
+        if dataset.starter:
+            opinions = self.opinions(rows, decision)
+            blend = fit_blend(opinions, dataset.is_spam[rows], dataset.spam_odds)
+            decision = decision._replace(blend=blend)
+        if budget is None:
+            return decision
+        ham_scores = self.scores(rows[~self.is_spam(rows)], decision)
+        return decision._replace(thresholds=thresholds_for_budget(ham_scores, budget))
 
     def is_spam(self, rows: Rows) -> NDArray[np.bool_]:
-        return self.is_spam_class[self.dataset.labels[rows]]
+        return self.dataset.is_spam[rows]
+
+    def opinions(self, rows: Rows, decision: Decision) -> Opinions:
+        own = decision.calibration.log_probabilities(self.logits[rows])
+        by_starter = np.nan_to_num(self.dataset.starter_scores[rows])
+        return Opinions(spam_scores(own, self.is_spam_class), by_starter, self._is_known[rows])
+
+    def scores(self, rows: Rows, decision: Decision | None = None) -> Doubles:
+        decision = decision or self.decision
+        return self.opinions(rows, decision).blended(decision.blend)
 
     def log_probabilities(self, rows: Rows) -> Doubles:
-        return self.decision[0].log_probabilities(self.logits[rows])
-
-    def scores(self, rows: Rows) -> Doubles:
-        return spam_scores(self.log_probabilities(rows), self.is_spam_class)
+        own = self.decision.calibration.log_probabilities(self.logits[rows])
+        return (
+            with_scores(own, self.is_spam_class, self.scores(rows)) if self.dataset.starter else own
+        )
 
     def performance(self, rows: Rows) -> Performance:
         dataset, spam = self.dataset, None
         if dataset.spam_classes:
-            spam = spam_errors(self.is_spam(rows), self.scores(rows), self.decision[1])
+            spam = spam_errors(self.is_spam(rows), self.scores(rows), self.decision.thresholds)
         predicted = self.log_probabilities(rows).argmax(axis=1)
         return Performance(
             len(rows), spam, class_errors(dataset.classes, dataset.labels[rows], predicted)
@@ -127,23 +130,27 @@ class Study:
         is_suspect = (of_label < _MISLABELLED_BELOW) & (probabilities.max(axis=1) > 0.9)
         suspects = []
         for row in sorted(np.flatnonzero(is_suspect).tolist(), key=of_label.__getitem__):
-            source, subject, label, *_ = dataset.examples[row]
+            example = dataset.examples[row]
             likeliest = dataset.classes[probabilities[row].argmax()]
-            suspects.append(Suspect(source, subject, label, likeliest, float(of_label[row])))
+            suspects.append(
+                Suspect(*example[:3], likeliest, float(of_label[row]), example.lesson_id)
+            )
         return suspects
 
-    def model(
-        self, network: Network, decision: tuple[Calibration, Thresholds], card: dict[str, Any]
-    ) -> Model:
+    def model(self, network: Network, decision: Decision) -> Model:
+        """The network with its decision, and none of what the saved model stands on."""
         dataset = self.dataset
         settings = self.options.feature_settings(self.best.recipe.counts)
         featurizer = Featurizer(settings, dataset.featurizer.stems)
+        calibration, blend, thresholds = decision
         classes = dataset.classes, dataset.spam_classes
-        return Model(featurizer, network, self._common, *classes, *decision, card)
+        return Model(featurizer, network, *classes, calibration, thresholds, {}, blend=blend)
 
     @cached_property
-    def _common(self) -> Common:
-        return self.dataset.matrix.common(np.arange(len(self.dataset.labels)))
+    def _is_known(self) -> NDArray[np.bool_]:
+        return known_out_of_fold(
+            self.dataset, [*self.split.folds, Fold(self.seen, self.split.test)]
+        )
 
 
 def run_study(dataset: Dataset, options: TrainingOptions, progress: Progress) -> Study:

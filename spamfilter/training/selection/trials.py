@@ -58,7 +58,7 @@ class Trials:
         """Train on `share` of the training part."""
         if (recipe, share) not in self._done:
             folds = [Fold(self._sample(rows, share), cv) for rows, cv in self.split.choosing_folds]
-            results = [self._fit(recipe, fold) for fold in folds]
+            results = [self.fit_fold(recipe, fold) for fold in folds]
             cv_losses = [losses(r.logits, self.dataset.labels[r.held_out]) for r in results]
             trial = Trial(recipe, results, len(folds[0].train), np.concatenate(cv_losses))
             self._done[recipe, share] = trial
@@ -66,12 +66,13 @@ class Trials:
 
     def all_folds(self, trial: Trial) -> list[FoldResult]:
         remaining = self.split.folds[len(trial.folds) :]
-        return trial.folds + [self._fit(trial.recipe, fold) for fold in remaining]
+        return trial.folds + [self.fit_fold(trial.recipe, fold) for fold in remaining]
 
-    def _fit(self, recipe: Recipe, fold: Fold) -> FoldResult:
-        matrix, labels = self.dataset.matrix, self.dataset.labels
+    def fit_fold(self, recipe: Recipe, fold: Fold) -> FoldResult:
+        matrix, labels = self.dataset.matrix, self.dataset.row_labels
+        rows = np.concatenate([fold.train, self.dataset.strangers])
         network, _, history, best_epoch = fit(
-            matrix, labels, recipe, fold.train, self.seed, fold.held_out
+            matrix, labels, recipe, rows, self.seed, fold.held_out
         )
         on_train, on_cv = (matrix.logits(network, rows, recipe.counts) for rows in fold)
         j_train = float(losses(on_train, labels[fold.train]).mean())
