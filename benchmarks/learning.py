@@ -1,8 +1,6 @@
 """Replay a corpus in order from an empty home: classify each message, then teach it."""
 
-import shutil
 import subprocess
-import sys
 from collections.abc import Iterator
 
 import numpy as np
@@ -20,12 +18,9 @@ _BOGOFILTER_EXITS = {0: 1.0, 1: 0.0}  # Spam and ham. Unsure, or no word list ye
 
 
 def rows(bench: Bench) -> Iterator[Row]:
-    starter = bench.folder / "starter-without.model"
-    without = [f"--without={corpus}" for corpus in _CORPORA]
-    bench.run([sys.executable, "-m", "models.build_starter", "--output", starter, *without])
     for corpus in _CORPORA:
         mail = bench.mail(corpus, "train")[: max(_PREFIXES)]
-        spam_filter = SpamFilter.load(shutil.copy(starter, bench.folder / f"replay-{corpus}.model"))
+        spam_filter = SpamFilter.load(folder=bench.folder / f"home-{corpus}")
         words = bench.folder / f"replay-{corpus}"
         words.mkdir()
         bogofilter = ["bogofilter", "-C", "-d", str(words)]
@@ -41,7 +36,7 @@ def rows(bench: Bench) -> Iterator[Row]:
             cost, peer = (
                 spam_errors(is_spam[:first], np.array(scores[:first]), thresholds).cost
                 for scores, thresholds in (
-                    (ours, spam_filter.model.thresholds),
+                    (ours, spam_filter.thresholds),
                     (theirs, Thresholds()),
                 )
             )

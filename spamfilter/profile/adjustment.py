@@ -23,15 +23,15 @@ from spamfilter.model.network import Floats
 from spamfilter.model.verdicts import Doubles, Thresholds
 
 # Log-odds past a threshold. A new message of the same kind gets about half as far as a lesson.
-_SPAM_MARGIN = 6.0
-_SPAM_MARGIN_WITH_CAUTION = 2.0
+_SPAM_MARGINS = 1.5, 8.5
+"""From no ham among the lessons to all: the less ham is known, the more of it a pull may hit."""
 _HAM_MARGIN = 7.5
 _ANCHOR_ROOM = 1.0
-_IGNORED_PULL = 30.0
+_IGNORED_PULL = 18.0
 """With full caution. Lessons are pulled further by as much, so that their near copies keep most."""
 _SOFTNESS = 0.03  # Lets contradictory lessons settle halfway.
-_NEUTRAL_SCALE = 0.35  # Of a feature that leans neither way, against its log ratio if it does.
-_RARITY_POWER = 1.2
+_NEUTRAL_SCALE = 0.25  # Of a feature that leans neither way, against its log ratio if it does.
+_RARITY_POWER = 1.35  # Less lets common words carry a lesson to other mail; more catches less.
 _PASSES = 4  # Ten made the same errors.
 
 
@@ -58,7 +58,8 @@ def fit_adjustment(spam: Taught, ham: Taught, anchors: Anchors, limits: Threshol
     # Half with 10 spams and no ham, or with 300 spams and 35 hams.
     caution = len(spam.rows) / (len(spam.rows) + 10 + len(known_ham) ** 2 / 4)
     ignored_pull = caution * _IGNORED_PULL
-    margin = _SPAM_MARGIN + caution * (_SPAM_MARGIN_WITH_CAUTION - _SPAM_MARGIN)
+    ham_share = len(known_ham) / max(len(known_ham) + len(spam.rows), 1)
+    margin = float(np.interp(ham_share, (0, 1), _SPAM_MARGINS))
     upward = limits.spam_from + margin - spam.scores
     ham_room = np.full(len(anchors.own_ham + anchors.other_ham), -_ANCHOR_ROOM * (1 - caution))
     needs = [
@@ -69,18 +70,18 @@ def fit_adjustment(spam: Taught, ham: Taught, anchors: Anchors, limits: Threshol
     ]
     spam_rows, ham_rows = spam.rows + anchors.spam, known_ham + anchors.other_ham
     sides = [1.0] * len(spam_rows) + [-1.0] * len(ham_rows)
-    scales = _scales(spam.rows, known_ham, anchors.other_ham + anchors.spam)
+    scales = _scales(spam.rows, known_ham, anchors.other_ham + anchors.spam, caution)
     weights = _solve(spam_rows + ham_rows, sides, list(map(float, needs)), scales)
     return Adjustment(np.column_stack([scales * scales, scales * weights]), ignored_pull)
 
 
-def _scales(spam: list[Slots], ham: list[Slots], others: list[Slots]) -> Floats:
+def _scales(spam: list[Slots], ham: list[Slots], others: list[Slots], caution: float) -> Floats:
     """As in training, a feature counts for more the rarer and the more one-sided it is."""
     in_spam, in_ham, in_others = map(_frequencies, (spam, ham, others))
     scarcer = min(len(spam), len(ham))
     prior = 1 / (scarcer + 1)
     ratios = (in_spam / max(len(spam), 1) + prior) / (in_ham / max(len(ham), 1) + prior)
-    one_sidedness = np.abs(np.log(ratios)) * (scarcer / (scarcer + 2))
+    one_sidedness = np.abs(np.log(ratios)) * (scarcer / (scarcer + 2) * (1 - caution))
     rarity = np.log1p((len(spam) + len(ham) + len(others)) / (in_spam + in_ham + in_others + 1))
     return np.asarray(rarity**_RARITY_POWER * (_NEUTRAL_SCALE + one_sidedness), np.float32)
 

@@ -23,6 +23,8 @@ class Site(NamedTuple):
     is_free_mail: bool
     is_free_host: bool
     """Anyone can put a page there, or a short link."""
+    is_tenant: bool
+    """The name itself was handed out by such a host, as `bank.web.app` was."""
     has_abused_ending: bool
 
 
@@ -36,9 +38,16 @@ def site_of(host: str) -> Site:
     is_free_host = not listed("free-hosts").isdisjoint(parents)
     is_established = not is_free_host and domain in listed("established")
     is_free_mail = domain in listed("free-mail")
+    is_tenant = ending in listed("free-hosts") or domain == "onmicrosoft.com"
     is_abused = ending in listed("abused-endings") and not (is_established or is_free_host)
     return Site(
-        domain, label.replace("-", ""), is_established, is_free_mail, is_free_host, is_abused
+        domain,
+        label.replace("-", ""),
+        is_established,
+        is_free_mail,
+        is_free_host,
+        is_tenant,
+        is_abused,
     )
 
 

@@ -35,7 +35,7 @@ def add_sender_signs(
         signs.add("name-shows-other-address")
     if site.is_free_mail:
         signs.add("sender-free-mail")
-    elif site.is_free_host and host != site.domain:
+    elif site.is_tenant:
         signs.add("sender-on-free-host")
     if site.has_abused_ending:
         signs.add("sender-abused-ending")
@@ -97,7 +97,7 @@ def _add_name_signs(sender: Sender, site: Site, host: str, signs: set[str]) -> N
         if not site.is_established and looks_random(host):
             signs.add("sender-looks-random")
         return
-    if not (sender.is_forged or sender.claimed_brand or site.is_free_host):
+    if not (sender.is_forged or sender.claimed_brand or site.is_tenant):
         signs.add(agreement)
 
 
