@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from spamfilter.errors import SpamFilterError as SpamFilterError
+    from spamfilter.evaluation.api import evaluate as evaluate
     from spamfilter.filter import Classification as Classification
     from spamfilter.filter import SpamFilter as SpamFilter
     from spamfilter.mail.context import Context as Context
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 __version__ = "1.0.0"
 
 # Loaded on first use, so that a command imports only what it needs.
+_MODULES = ("estimators", "sources")
 _HOMES = {
     "Classification": "filter",
     "Context": "mail.context",
@@ -29,12 +31,22 @@ _HOMES = {
     "SpamFilterError": "errors",
     "TrainingOptions": "training.options",
     "Verdict": "model.verdicts",
-    "diagnose": "training.api",
+    "diagnose": "reports.notebook",
+    "evaluate": "evaluation.api",
     "train": "training.api",
 }
 
 
+__all__ = sorted(_HOMES)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__", *_MODULES]
+
+
 def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return import_module(f"spamfilter.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'spamfilter' has no attribute {name!r}")
     return getattr(import_module(f"spamfilter.{_HOMES[name]}"), name)

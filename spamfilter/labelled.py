@@ -1,7 +1,7 @@
 """Labelled mail, as the user names it: any mix of one-class and self-labelled sources."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from spamfilter.sources import Part, ReadOptions, Skipped, plan
 from spamfilter.sources.labels import class_name
 
 Source = str | os.PathLike[str]
+Sources = Source | Iterable[Source]
 
 
 class Labelled(NamedTuple):
@@ -34,3 +35,18 @@ class Labelled(NamedTuple):
         if label is None:
             return ReadOptions(*columns, "labelled", with_sent=with_sent)
         return ReadOptions(*columns, "one_class", class_name(label), with_sent=with_sent)
+
+
+def name_sources(
+    sources: Sources | Labelled, spam: Sources, ham: Sources, labels: Mapping[str, Sources] | None
+) -> Labelled:
+    if isinstance(sources, Labelled):
+        return sources
+    named = [(None, sources), ("spam", spam), ("ham", ham), *(labels or {}).items()]
+    return Labelled(
+        [
+            (label, os.fspath(path))
+            for label, paths in named
+            for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)
+        ]
+    )

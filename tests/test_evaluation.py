@@ -4,11 +4,12 @@ import pytest
 from spamfilter.evaluation.calibration import calibrate, thresholds_for_budget
 from spamfilter.evaluation.diagnosis import find
 from spamfilter.evaluation.families import find_families
-from spamfilter.evaluation.metrics import Rate, spam_errors
+from spamfilter.evaluation.metrics import Performance, Rate, spam_errors
 from spamfilter.evaluation.splits import split_at_random, split_by_time
 from spamfilter.features.featurizer import Featurizer
 from spamfilter.features.settings import FeatureSettings
 from spamfilter.model.verdicts import Thresholds
+from spamfilter.reports.text import in_words, performance_lines
 from tests.support import HAM, SPAM
 
 
@@ -71,7 +72,7 @@ def test_errors_are_counted_and_costed():
         2,
     )
     assert (errors.precision.rate, errors.cost) == (0.5, 11.4)
-    assert (errors.one_minus_auc, errors.missed_at_one_in_100) == pytest.approx((3 / 9, 2 / 3))
+    assert (errors.one_minus_auc, errors.missed_at_one_in_100) == (pytest.approx(3 / 9), None)
 
 
 def test_no_errors_in_a_small_sample_is_not_certainty():
@@ -89,3 +90,20 @@ def test_no_errors_in_a_small_sample_is_not_certainty():
 )
 def test_the_finding(j_train, j_cv, finding):
     assert find(j_train, j_cv, baseline_error=0.01) == finding
+
+
+def test_a_split_by_time_never_trains_on_the_future():
+    split = split_by_time(np.arange(100.0), np.arange(100), (60, 20, 20))
+    assert [train.max() < held_out.min() for train, held_out in split.folds] == [True] * 3
+    assert sorted(split.validated) == list(range(split.folds[1].held_out.min(), split.test.min()))
+
+
+def test_no_rate_is_given_that_the_ham_cannot_support():
+    def lines(ham):
+        is_spam = np.arange(ham + 10) >= ham
+        errors = spam_errors(is_spam, np.arange(ham + 10.0), Thresholds())
+        return "".join(performance_lines(Performance(ham + 10, errors, None)))
+
+    assert "% false positives" not in lines(8)
+    assert "at 1% false" in lines(100) and "at 0.1%" not in lines(999) and "at 0.1%" in lines(1000)
+    assert in_words(find(0.5, 1.5, 0.01)) == "high bias and high variance"

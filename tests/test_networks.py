@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -7,7 +9,9 @@ from spamfilter.labelled import Labelled
 from spamfilter.sources import Skipped
 from spamfilter.training.data.dataset import load_dataset
 from spamfilter.training.data.examples import Reader
-from spamfilter.training.fitting.fit import Inputs, fit
+from spamfilter.training.fitting.fit import fit
+from spamfilter.training.fitting.inputs import Inputs, unpack
+from spamfilter.training.fitting.trainer import trainer_for
 from spamfilter.training.recipe import Recipe
 from tests.support import SAMPLE
 
@@ -32,11 +36,17 @@ def dataset():
 def test_numpy_agrees_with_keras_in_any_batch_and_explains_itself(dataset, recipe, classes):
     rows = np.arange(len(dataset.labels))
     labels = dataset.labels * (1 + (rows % 3 == 0) * (classes - 2))
-    network, keras_model, _, _ = fit(dataset.matrix, labels, recipe, rows[::2], seed=0)
+    network = fit(dataset.matrix, labels, recipe, rows[::2], seed=0).network
+    trainer = trainer_for(recipe, len(network.scales), 1 if classes == 2 else classes)
     unseen = rows[1::2]
-    inputs = Inputs(dataset.matrix, recipe, network.buckets, network.scales)
+    inputs = Inputs(dataset.matrix, recipe, network)
     logits = dataset.matrix.logits(network, unseen, recipe.counts)
-    assert np.abs(logits - keras_model(inputs.unpack(inputs.pack(unseen))).numpy()).max() < 1e-4
+    assert (
+        np.abs(
+            logits - trainer.model(unpack(inputs.pack(unseen), trainer.shape.width)).numpy()
+        ).max()
+        < 1e-4
+    )
     is_spam = logits[:, 0] > 0 if classes == 2 else logits.argmax(axis=1) > 0
     assert (is_spam == (labels[unseen] > 0)).mean() > 0.75
 
@@ -66,3 +76,15 @@ def test_training_stops_early_when_held_out_loss_rises(dataset):
     labels = np.where(rows % 2, 1 - dataset.labels, dataset.labels)
     result = fit(dataset.matrix, labels, Recipe(), rows[::2], seed=0, held_out=rows[1::2])
     assert result.best_epoch + 3 == len(result.history) < 10
+
+
+@pytest.mark.parametrize("recipe", RECIPES[::2], ids=Recipe.describe)
+def test_a_fit_owes_nothing_to_the_one_before(dataset, recipe):
+    rows = np.arange(len(dataset.labels))
+
+    def weights(labels, recipe):
+        return fit(dataset.matrix, labels, recipe, rows, seed=0).network.layers[0].kernel.tolist()
+
+    first = weights(dataset.labels, recipe)
+    assert weights(1 - dataset.labels, replace(recipe, l2=3)) != first
+    assert weights(dataset.labels, recipe) == first

@@ -1,10 +1,17 @@
 import json
 import random
+from itertools import count
+from types import SimpleNamespace
 
 import pytest
 
 from spamfilter import SpamFilter, TrainingOptions, diagnose, train
-from spamfilter.sources import StoredMessage, read
+from spamfilter.sources import Skipped, StoredMessage, read
+from spamfilter.sources.parts import Carried, pack
+from spamfilter.training.data.dataset import load_dataset
+from spamfilter.training.data.examples import Reader
+from spamfilter.training.selection import loop
+from spamfilter.training.selection.study import run_study
 from tests.support import HAM, SAMPLE, SPAM, json_rows, run, write_mbox
 
 MAIL = list(read([SAMPLE]))
@@ -38,6 +45,37 @@ def test_train_reports_saves_and_can_be_repeated_with_corrections(home):
     assert json_rows("status", "--json")[0]["corrections_since_training"] == 0
 
 
+def test_a_repeated_training_takes_an_option_given_at_its_default():
+    options = TrainingOptions(hidden=(4,), seed=3, ngrams=False, **ONE_ROUND)
+    train(SAMPLE, options=options)
+    (again,) = json_rows("train", "--network", "auto", "--seed", 0, "--json")
+    assert again["recipe"]["network"] == "logistic"
+    assert SpamFilter.load().model.card["options"] == {"ngrams": False} | ONE_ROUND
+
+
+def test_by_default_the_clock_does_not_choose_the_model(tmp_path, monkeypatch):
+    def rounds():
+        options = TrainingOptions(network="logistic", features="count", min_messages=2)
+        result = train(messages=MAIL[::4], model=tmp_path / "m", options=options)
+        return [(finished.tried, finished.j_cv) for finished in result.rounds]
+
+    when_idle, hours = rounds(), count(step=3600)
+    monkeypatch.setattr(loop, "time", SimpleNamespace(monotonic=lambda: next(hours)))
+    assert rounds() == when_idle and len(when_idle) > 1
+
+
+def test_the_test_part_feeds_neither_the_advice_nor_the_suspects():
+    options, starter = TrainingOptions(**ONE_ROUND), SpamFilter.load().model
+    reader = Reader(options.feature_settings(True), starter)
+    dataset = load_dataset(pack(map(Carried, MAIL)), reader, options, Skipped())
+    study = run_study(dataset, options, lambda _: None)
+    assert not study.mislabelled()
+    study.logits[:] = 50  # Every ham now looks like spam.
+    tested = {dataset.examples[row].source for row in study.split.test}
+    suspects = {suspect.source for suspect in study.mislabelled()}
+    assert suspects and not suspects & tested
+
+
 def test_the_same_seed_gives_the_same_model(tmp_path):
     def scores(seed):
         choices = ["--hidden", "8", "--stem", "english", "--no-ngrams", "--time-budget", "0"]
@@ -52,8 +90,9 @@ def test_the_same_seed_gives_the_same_model(tmp_path):
     [
         (["--spam", "nowhere", "--ham", "ham.mbox"], "nowhere"),
         (["--spam", "empty.mbox", "--ham", "ham.mbox"], "empty"),
-        (["--ham", "ham.mbox"], "two classes"),
-        (["--spam", "one.mbox", "--ham", "ham.mbox"], "Too few"),
+        (["--ham", "ham.mbox", "--no-starter"], "two classes"),
+        (["--spam", "ham.mbox"], "two classes"),
+        (["--spam", "one.mbox", "--ham", "ham.mbox", "--no-starter"], "Too few"),
         (["--spam", "ham.mbox", "--ham", "ham.mbox"], "two labels"),
         (["ham.mbox", "--label", "oops"], "NAME=SOURCE"),
         ([SAMPLE, "--stem", "klingon"], "english"),

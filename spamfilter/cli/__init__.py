@@ -16,6 +16,7 @@ COMMANDS = {
     "evaluate": "evaluate.evaluate",
     "diagnose": "train.Diagnose",
     "inspect": "inspect.inspect",
+    "export": "export.export",
     "learn": "learn.learn",
     "forget": "learn.forget",
     "lessons": "lessons.lessons",

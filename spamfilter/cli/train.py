@@ -3,11 +3,12 @@
 import os
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from typer import Option
+from typer import Context, Option
 
 from spamfilter.cli import options as shared
 from spamfilter.cli.labelled import from_options
@@ -29,6 +30,7 @@ _LOOP = " [default: chosen by the loop]"
 class _Choices:
     """typer reads the fields as it would a function's parameters."""
 
+    command_line: Context
     sources: shared.SelfLabelled = None
     spam: shared.Spam = None
     ham: shared.Ham = None
@@ -62,8 +64,8 @@ class _Choices:
         Literal["random", "time"], Option(help="time tests on the newest mail.")
     ] = "random"
     time_budget: Annotated[
-        float, Option(metavar="SECONDS", help="Start no round that would end after this.")
-    ] = TrainingOptions.time_budget
+        float | None, Option(metavar="SECONDS", help="Start no round that would end after this.")
+    ] = None
     baseline_error: Annotated[
         str, Option(metavar="RATE", help="The error rate that counts as good enough.")
     ] = f"{TrainingOptions.baseline_error:.0%}"
@@ -84,33 +86,23 @@ class _Choices:
         return from_options(*named, self.text_column, self.label_column)
 
     def options(self) -> TrainingOptions:
-        budget = (
-            shared.rate("--max-false-positives", self.max_false_positives)
-            if self.max_false_positives
-            else None
-        )
-        shares: Any = _numbers("--split", self.split, float, "60/20/20")
-        return TrainingOptions(
-            network=self.network,
-            features=self.features,
-            hidden=None if self.hidden is None else _numbers("--hidden", self.hidden, int, "25,15"),
-            activation=self.activation,
-            l2=self.l2,
-            l1=self.l1,
-            min_messages=self.min_messages,
-            pairs=self.pairs,
-            ngrams=self.ngrams,
-            stem=self.stem,
-            seed=self.seed,
-            split=shares,
-            split_by=self.split_by,
-            time_budget=self.time_budget,
-            baseline_error=shared.rate("--baseline-error", self.baseline_error),
-            max_false_positives=budget,
-            starter=self.starter,
-            authserv_ids=shared.context(self.authserv_id).authserv_ids,
-            spam_labels=tuple(name for names in self.spam_label or () for name in names.split(",")),
-        )
+        """Only those that were given, so that a repeated training keeps its others."""
+        readers: dict[str, Callable[[Any], Any]] = {
+            "hidden": lambda given: _numbers("--hidden", given, int, "25,15"),
+            "split": lambda given: _numbers("--split", given, float, "60/20/20"),
+            "baseline_error": partial(shared.rate, "--baseline-error"),
+            "max_false_positives": partial(shared.rate, "--max-false-positives"),
+            "spam_labels": lambda given: tuple(",".join(given).split(",")),
+            "authserv_ids": lambda given: shared.context(given).authserv_ids,
+        }
+        given = {}
+        for name in (field.name for field in fields(TrainingOptions)):
+            option = name if hasattr(self, name) else name.removesuffix("s")  # Repeatable ones.
+            source = self.command_line.get_parameter_source(option)
+            if source and source.name != "DEFAULT":
+                value = getattr(self, option)
+                given[name] = readers[name](value) if name in readers else value
+        return TrainingOptions(**given)
 
 
 @dataclass(frozen=True)

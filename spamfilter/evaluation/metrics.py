@@ -92,8 +92,11 @@ def spam_errors(is_spam: NDArray[np.bool_], scores: Doubles, thresholds: Thresho
     )
 
 
-def _missed_at(is_spam: NDArray[np.bool_], scores: Doubles, one_in: int) -> float:
+def _missed_at(is_spam: NDArray[np.bool_], scores: Doubles, one_in: int) -> float | None:
+    """None with too little ham to tell that rate of false positives from none."""
     ham = np.sort(scores[~is_spam])
+    if len(ham) < one_in:
+        return None
     return float((scores[is_spam] <= ham[-1 - len(ham) // one_in]).mean())
 
 

@@ -1,6 +1,6 @@
 """Divide messages into training, cross-validation and test parts, each family on one side."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +25,7 @@ class Fold(NamedTuple):
 class Split:
     folds: list[Fold]
     """The first is the training and cross-validation parts. The others each hold out a piece of
-    the training part, so that every message gets a score from a model that did not see it."""
+    the training part, so that its messages too get a score from a model that did not see them."""
     test: Rows
     k_fold: bool
 
@@ -33,6 +33,11 @@ class Split:
     def seen(self) -> Rows:
         """Every row but the test part's."""
         return np.concatenate(self.folds[0])
+
+    @property
+    def validated(self) -> Rows:
+        """Those of `seen` that a fold holds out: all, but for the oldest in a split by time."""
+        return np.concatenate([fold.held_out for fold in self.folds])
 
     @property
     def choosing_folds(self) -> list[Fold]:
@@ -59,14 +64,17 @@ def split_at_random(
 def split_by_time(
     times: NDArray[np.float64], families: Rows, shares: tuple[float, float, float]
 ) -> Split:
-    """Test on the newest mail. A family goes where its oldest message does."""
+    """Test on the newest mail, and train each fold on its past. A family goes with its oldest."""
     began = np.full(families.max() + 1, np.inf)
     np.minimum.at(began, families, times)
     order = np.lexsort((families, began[families]))
     first_position = np.full(len(began), len(order))
     np.minimum.at(first_position, families[order], np.arange(len(order)))
     edges = np.cumsum(_piece_shares(shares))[:-1] * len(order)
-    return _from_pieces(edges.searchsorted(first_position[families], "right"), k_fold=False)
+    pieces = edges.searchsorted(first_position[families], "right")
+    split = _from_pieces(pieces, k_fold=False)
+    past = [Fold(train[pieces[train] < pieces[held[0]]], held) for train, held in split.folds]
+    return replace(split, folds=[fold for fold in past if len(fold.train)])
 
 
 def _piece_shares(shares: tuple[float, float, float]) -> NDArray[np.float64]:

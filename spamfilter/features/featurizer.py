@@ -5,6 +5,7 @@ sort then groups, deduplicates and counts a whole batch. No feature runs across 
 message, so a vector is the same in any batch.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, islice
 from typing import NamedTuple, TypeVar
@@ -13,7 +14,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spamfilter.features.document import TEXT_LIMIT, Document, to_document
-from spamfilter.features.groups import BUCKET_BITS, BUCKETS, GROUPS, NO_BUCKET, TEXT_BUCKETS, Group
+from spamfilter.features.groups import (
+    BUCKET_BITS,
+    BUCKETS,
+    GROUPS,
+    NO_BUCKET,
+    TEXT_BUCKETS,
+    Group,
+    group_numbers,
+)
 from spamfilter.features.settings import FeatureSettings
 from spamfilter.features.tokens import (
     JOINER,
@@ -127,6 +136,13 @@ class Featurizer:
         sequences = _sequences(found, len(documents)) if self.settings.sequences else None
         return Vectors(offsets, buckets, counts, sequences)
 
+    def full_names(self, document: Document, buckets: NDArray[np.integer]) -> dict[int, str]:
+        """With their groups: `body:free`, `subject pair:you won`, `body 3-gram:_fr`."""
+        names = self.names(document, buckets)
+        groups = (GROUPS[at] for at in group_numbers(np.array(list(names), np.intp)))
+        named = zip(names.items(), groups, strict=True)
+        return {bucket: f"{group.name}:{text}" for (bucket, text), group in named}
+
     def names(self, document: Document, buckets: NDArray[np.integer]) -> dict[int, str]:
         """Give back the text behind those of `buckets` that occur in the document."""
         names: dict[int, str] = {}
@@ -135,7 +151,10 @@ class Featurizer:
                 start = at if starts is None else starts[at]
                 end = at + group.ngram_bytes if ends is None else ends[at]
                 name = text[start:end].decode(errors="ignore").replace(JOINER, "-")
-                names[int(keys[at])] = " ".join(name.split())
+                is_ngram = starts is None
+                names[int(keys[at])] = (
+                    re.sub(r"\s", "_", name) if is_ngram else " ".join(name.split())
+                )
         return names
 
     def _occurrences(self, documents: Sequence[Document]) -> Iterator[_Occurrences]:

@@ -22,6 +22,11 @@ class Group(NamedTuple):
     ngram_span: int = 0
 
     @property
+    def name(self) -> str:
+        kind = {"word": "", "pair": " pair", "ngram": f" {self.ngram_bytes}-gram"}[self.kind]
+        return self.origin + kind
+
+    @property
     def buckets(self) -> slice:
         return slice(self.start, self.start + (1 << self.bits))
 

@@ -74,12 +74,11 @@ def strongest_in(model: Model, document: Document, limit: int) -> list[Clue]:
     return _explain_network(model, document, limit)[0]
 
 
-def _explain_network(
-    model: Model, document: Document, limit: int, share: float = 1.0
-) -> tuple[list[Clue], dict[str, float], dict[str, float]]:
-    """Return the strongest words, the sum for each origin, and the weight of each sign."""
-    if model.network is None:
-        return [], {}, {}
+def contributions(
+    model: Model, document: Document, share: float = 1.0
+) -> tuple[NDArray[np.uint32], NDArray[np.float32]]:
+    """What each of the document's buckets adds through the model's own network."""
+    assert model.network
     vectors = model.featurizer.transform([document])
     log_probabilities = model.log_probabilities(vectors)[0]
     favoured = model.is_spam if model.spam_classes else log_probabilities == log_probabilities.max()
@@ -90,7 +89,16 @@ def _explain_network(
         direction[side] = sign * np.exp(within - np.logaddexp.reduce(within))
     scale = share * model.blend.own * model.calibration.slope
     direction = scale * (direction[1:] if len(direction) == 2 else direction)
-    buckets, weights = model.network.contributions(vectors, direction)
+    return model.network.contributions(vectors, direction)
+
+
+def _explain_network(
+    model: Model, document: Document, limit: int, share: float = 1.0
+) -> tuple[list[Clue], dict[str, float], dict[str, float]]:
+    """Return the strongest words, the sum for each origin, and the weight of each sign."""
+    if model.network is None:
+        return [], {}, {}
+    buckets, weights = contributions(model, document, share)
 
     fields: dict[str, float] = {}
     sums = np.bincount(group_numbers(buckets), weights, len(GROUPS)).tolist()

@@ -43,6 +43,7 @@ class HeldOut(NamedTuple):
     """The start of each one's fingerprint."""
     is_spam: NDArray[np.bool_]
     scores: Floats
+    """NaN for the oldest mail of a split by time, which nothing older could score."""
 
 
 class Assessment(NamedTuple):

@@ -66,12 +66,27 @@ class Network:
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return Network, (self.buckets, self.scales, self.layers, self.activation, self.embedding)
 
+    def with_weights(self, layers: list[Layer], embedding: Floats | None) -> "Network":
+        """Quicker than making a new one, which indexes its columns."""
+        other = object.__new__(Network)
+        vars(other).update(vars(self), layers=layers, embedding=embedding)
+        return other
+
+    def inputs(self, vectors: Vectors) -> tuple[NDArray[np.intp], Floats]:
+        """The column and the value that each of the rows' buckets gives a dense first layer."""
+        columns = self.columns(vectors.buckets)
+        values, lengths = weigh(vectors.offsets, columns, vectors.counts, self.scales)
+        return columns, np.asarray(values / lengths.repeat(np.diff(vectors.offsets)), np.float32)
+
+    def columns(self, buckets: NDArray[np.uint32]) -> NDArray[np.intp]:
+        return self._column_of.take(buckets).astype(np.intp)
+
     def logits(self, vectors: Vectors) -> Floats:
         if self.embedding is not None:
             assert vectors.sequences is not None
             first = np.array([self._convolve(row).max(axis=0) for row in vectors.sequences])
         else:
-            columns = self._column_of.take(vectors.buckets).astype(np.intp)
+            columns = self.columns(vectors.buckets)
             values, lengths = weigh(vectors.offsets, columns, vectors.counts, self.scales)
             kernel, bias = self.layers[0]
             first = np.empty((len(lengths), len(bias)), np.float32)
@@ -90,10 +105,9 @@ class Network:
         """
         if self.embedding is not None:
             return self._word_contributions(vectors, direction)
-        columns = self._column_of.take(vectors.buckets)
-        values, lengths = weigh(vectors.offsets, columns, vectors.counts, self.scales)
+        columns, values = self.inputs(vectors)
         kernel, bias = self.layers[0]
-        inputs = (values / lengths[0])[:, None] * kernel[columns]
+        inputs = values[:, None] * kernel[columns]
         return vectors.buckets, inputs @ self._mean_slope(bias, inputs.sum(axis=0), direction)
 
     def _word_contributions(

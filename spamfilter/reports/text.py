@@ -26,7 +26,7 @@ _SUSPECTS_SHOWN = 5
 
 
 def in_words(code: str) -> str:
-    return code.replace("_", " ")
+    return "high bias and high variance" if code == "both" else code.replace("_", " ")
 
 
 def round_line(finished: "Round") -> str:
@@ -54,11 +54,11 @@ def error_figures(errors: "SpamErrors") -> list[tuple[str, str]]:
         ("Recall", rate_text(errors.recall)),
     ]
     if errors.one_minus_auc is not None:
-        missed = (
-            f"{errors.missed_at_one_in_1000:.2%} at 0.1% false positives, "
-            f"{errors.missed_at_one_in_100:.2%} at 1%"
-        )
-        figures += [("1-AUC", f"{errors.one_minus_auc:.4%}"), ("Spam missed", missed)]
+        figures.append(("1-AUC", f"{errors.one_minus_auc:.4%}"))
+    limits = {"0.1%": errors.missed_at_one_in_1000, "1%": errors.missed_at_one_in_100}
+    missed = [f"{x:.2%} at {limit} false positives" for limit, x in limits.items() if x is not None]
+    if missed:
+        figures.append(("Spam missed", ", ".join(missed)))
     return figures
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+
 from spamfilter.model.model import HeldOut
 from spamfilter.model.verdicts import Thresholds, log_odds, probability
 from spamfilter.reports.text import table
@@ -24,8 +26,9 @@ class ThresholdRow(NamedTuple):
 def threshold_rows(held_out: HeldOut | None, chosen: Thresholds) -> list[ThresholdRow]:
     if held_out is None:
         return []
-    scores = held_out.scores
-    spam, ham = scores[held_out.is_spam], scores[~held_out.is_spam]
+    is_scored = np.isfinite(held_out.scores)
+    scores, is_spam = held_out.scores[is_scored], held_out.is_spam[is_scored]
+    spam, ham = scores[is_spam], scores[~is_spam]
     others = [limit for limit in map(log_odds, _USUAL) if abs(limit - chosen.spam_from) > 1e-6]
     return [
         ThresholdRow(

@@ -1,6 +1,5 @@
 """Train and diagnose, from sources to results."""
 
-import os
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from spamfilter import home
 from spamfilter.errors import ModelError, TrainingError
-from spamfilter.labelled import Labelled, Source
+from spamfilter.labelled import Labelled, Source, Sources, name_sources
 from spamfilter.mail.context import Context
 from spamfilter.mail.sent import written_by_few
 from spamfilter.model.file import check_replaceable, load_model
@@ -31,8 +30,6 @@ from spamfilter.training.results import TrainingResult, WorseModelError
 if TYPE_CHECKING:
     from spamfilter.training.diagnosis.analysis import Diagnosis
     from spamfilter.training.selection.study import Progress
-
-Sources = Source | Iterable[Source]
 
 
 def train(
@@ -60,7 +57,7 @@ def train(
     profile = Profile(home.folder(), None if model is None else Path(model))
     path = profile.model_path
     check_replaceable(path)
-    labelled, options = _labelled(sources, spam, ham, labels), options or TrainingOptions()
+    labelled, options = name_sources(sources, spam, ham, labels), options or TrainingOptions()
     if not labelled.sources and messages is None:
         labelled, options = _last_training(profile, options)
     shipped = load_model(home.starter_model() if starter is None else Path(starter))
@@ -85,6 +82,18 @@ def train(
     return result
 
 
+def fit_model(
+    messages: Iterable[StoredMessage], options: TrainingOptions
+) -> tuple[Model, TrainingResult]:
+    """Train as `train` does, on these messages alone. The user's profile plays no part."""
+    shipped, parts = load_model(home.starter_model()), pack(map(Carried, messages))
+    reader = _reader(options, shipped, None)
+    dataset = _load(parts, reader, options, Skipped(), (), 1, None, lambda _: None)
+    model, result = _fit(dataset, options, shipped, "", lambda _: None)
+    model.card = _card(result, options, Labelled([]), from_memory=True)
+    return model, result
+
+
 def diagnose(
     sources: Sources | Labelled = (),
     *,
@@ -96,7 +105,7 @@ def diagnose(
     progress: "Progress" = lambda _: None,
 ) -> "Diagnosis":
     """Run the loop as `train` would, and say what limits the result. Nothing is saved."""
-    labelled = _labelled(sources, spam, ham, labels)
+    labelled = name_sources(sources, spam, ham, labels)
     if not labelled.sources:
         raise TrainingError("There is no mail to diagnose. Give --spam and --ham sources.")
     options, skipped = options or TrainingOptions(), Skipped()
@@ -175,21 +184,6 @@ def _card(
     facts = {name: value for name, value in asdict(result).items() if name in recorded}
     how = {"trained_at": time.time(), "options": options.chosen(), "from_memory": from_memory}
     return how | facts | labelled.absolute()._asdict()
-
-
-def _labelled(
-    sources: Sources | Labelled, spam: Sources, ham: Sources, labels: Mapping[str, Sources] | None
-) -> Labelled:
-    if isinstance(sources, Labelled):
-        return sources
-    named = [(None, sources), ("spam", spam), ("ham", ham), *(labels or {}).items()]
-    return Labelled(
-        [
-            (label, os.fspath(path))
-            for label, paths in named
-            for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)
-        ]
-    )
 
 
 def _last_training(profile: Profile, options: TrainingOptions) -> tuple[Labelled, TrainingOptions]:

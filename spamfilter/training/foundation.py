@@ -1,6 +1,7 @@
 """What a model has besides its network: the starter, the senders' history, and anchors."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from spamfilter.evaluation.blending import WITHOUT_NETWORK, Opinions
 from spamfilter.evaluation.calibration import thresholds_for_budget
@@ -74,7 +75,7 @@ def without_network(
         thresholds=thresholds._asdict(),
         warnings=warnings,
         contributions=contributions(
-            dataset, {STARTER: opinions.starter, HISTORY: scores}, thresholds
+            dataset.is_spam, {STARTER: opinions.starter, HISTORY: scores}, thresholds
         ),
     )
     classes = dataset.classes, dataset.spam_classes
@@ -84,9 +85,9 @@ def without_network(
 
 
 def contributions(
-    dataset: Dataset, steps: dict[str, Doubles], thresholds: Thresholds
+    is_spam: NDArray[np.bool_], steps: dict[str, Doubles], thresholds: Thresholds
 ) -> list[Contribution]:
     return [
-        Contribution(part, spam_errors(dataset.is_spam, scores, thresholds).verdicts)
+        Contribution(part, spam_errors(is_spam, scores, thresholds).verdicts)
         for part, scores in steps.items()
     ]

@@ -36,13 +36,15 @@ def why_worse(new: Model, current: Model, dataset: Dataset) -> str | None:
     pairs = zip(keys.tolist(), dataset.examples, strict=True)
     before = np.array([trained_on.get(key, example.current_score) for key, example in pairs])
     rows = np.array([example.lesson_id is None for example in dataset.examples])
+    has_lessons = not rows.all()
+    rows &= np.isfinite(before + scores)
     is_spam, before, after = is_spam[rows], before[rows], scores[rows].astype(np.float64)
     old_costs, new_costs = _costs(is_spam, before), _costs(is_spam, after)
     noise = np.sqrt(np.square(new_costs - old_costs).sum())
     least = max(old_costs.sum() + _STANDARD_ERRORS * noise, _LEAST_RATIO * old_costs.sum())
     if new_costs.sum() <= least:
         return None
-    advice = " Check recent lessons with `spamfilter lessons`." if not rows.all() else ""
+    advice = " Check recent lessons with `spamfilter lessons`." if has_lessons else ""
     return (
         f"On the same mail, the new model {_in_words(is_spam, after)}, where the one in use "
         f"{_in_words(is_spam, before)}.{advice}"

@@ -30,7 +30,7 @@ class TrainingOptions:
     seed: int = 0
     split: tuple[float, float, float] = (60, 20, 20)
     split_by: Literal["random", "time"] = "random"
-    time_budget: float = 120.0
+    time_budget: float | None = None
     baseline_error: float = DEFAULT_BASELINE_ERROR
     max_false_positives: float | None = None
     spam_labels: tuple[str, ...] = ()
@@ -38,9 +38,20 @@ class TrainingOptions:
     """Whether the model stands on the starter, or on the given mail alone."""
     authserv_ids: tuple[str, ...] = ()
 
+    def __new__(cls, *values: Any, **named: Any) -> "TrainingOptions":
+        """Note which options were given, since one given at its default is a choice too."""
+        self = super().__new__(cls)
+        positional = [field.name for field in fields(cls)][: len(values)]
+        vars(self)["_given"] = {*positional, *named}
+        return self
+
     def __post_init__(self) -> None:
         hidden, budget = self.hidden, self.max_false_positives
         faults = {
+            "--network takes auto, logistic, dense or conv.": self.network
+            not in ("auto", "logistic", "dense", "conv"),
+            "--features takes presence or count.": self.features not in (None, "presence", "count"),
+            "--activation takes relu or sigmoid.": self.activation not in ("relu", "sigmoid"),
             "--hidden needs --network dense.": hidden and self.network in ("logistic", "conv"),
             f"--hidden takes layer sizes from 1 to {_WIDEST_LAYER}, such as 25,15.": hidden
             and not all(0 < units <= _WIDEST_LAYER for units in hidden),
@@ -52,7 +63,7 @@ class TrainingOptions:
             "--seed takes 0 or more.": self.seed < 0,
             "--split takes three shares above zero, such as 60/20/20.": len(self.split) != 3
             or not all(0 < share < math.inf for share in self.split),
-            "--time-budget takes 0 or more seconds.": not self.time_budget >= 0,
+            "--time-budget takes 0 or more seconds.": not (self.time_budget or 0) >= 0,
             "--baseline-error takes a rate between 0 and 50%.": not 0 < self.baseline_error < 0.5,
             "--max-false-positives takes a rate between 0 and 50%.": budget is not None
             and not 0 < budget < 0.5,
@@ -87,6 +98,7 @@ class TrainingOptions:
         kept: dict[str, Any] = {
             k: tuple(v) if isinstance(v, list) else v for k, v in earlier.items()
         }
-        if self.network != "auto":
+        given = {name: getattr(self, name) for name in vars(self)["_given"]}
+        if "network" in given:
             kept.pop("hidden", None)
-        return TrainingOptions(**kept | self.chosen())
+        return TrainingOptions(**kept | given)

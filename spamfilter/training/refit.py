@@ -15,10 +15,9 @@ from spamfilter.training.selection.study import Decision, Study
 
 
 def finish(study: Study, path: str) -> tuple[Model, TrainingResult, Doubles | None]:
-    """Also return each message's out-of-fold score, if there is a spam class."""
+    """Also return each message's out-of-fold score, or NaN, if there is a spam class."""
     dataset, best, test = study.dataset, study.best, study.split.test
-    everything = np.arange(len(dataset.labels))
-    decision = study.decide(everything)
+    decision = study.decide(study.scored)
     result = TrainingResult(
         model=path,
         chosen=study.describe_best(),
@@ -46,17 +45,20 @@ def finish(study: Study, path: str) -> tuple[Model, TrainingResult, Doubles | No
         study.options.seed,
         epochs=epochs,
     )
-    scores = study.scores(everything, decision) if dataset.spam_classes else None
+    scores = None
+    if dataset.spam_classes:
+        scores = np.full(len(dataset.labels), np.nan)
+        scores[study.scored] = study.scores(study.scored, decision)
     return study.model(refitted.network, decision), result, scores
 
 
 def _contributions(study: Study, decision: Decision) -> list[Contribution]:
-    dataset = study.dataset
-    opinions = study.opinions(np.arange(len(dataset.labels)), decision)
+    dataset, is_spam = study.dataset, study.is_spam(study.scored)
+    opinions = study.opinions(study.scored, decision)
     unknown = opinions._replace(is_known_sender=np.zeros_like(opinions.is_known_sender))
     steps = {
         STARTER: opinions.starter,
-        NETWORK: unknown.blended(fit_blend(unknown, dataset.is_spam, dataset.spam_odds)),
+        NETWORK: unknown.blended(fit_blend(unknown, is_spam, dataset.spam_odds)),
         HISTORY: opinions.blended(decision.blend),
     }
-    return contributions(dataset, steps, decision.thresholds)
+    return contributions(is_spam, steps, decision.thresholds)

@@ -1,5 +1,7 @@
 """Split a dataset as its options say, with a warning where the mail does not allow that."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from spamfilter.errors import TrainingError
@@ -26,7 +28,8 @@ def split_dataset(dataset: Dataset, options: TrainingOptions, warnings: list[Dat
                 "cannot be split by time. Give classes from the same period, or leave out "
                 "--split-by time."
             )
-    return split
+    folds = [fold for fold in split.folds if len(np.unique(labels[fold.train])) > 1]
+    return replace(split, folds=folds)
 
 
 def _families(dataset: Dataset, warnings: list[DataWarning]) -> Rows:

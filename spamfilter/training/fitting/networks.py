@@ -1,14 +1,13 @@
 """The Keras networks, and their weights as a NumPy `Network`."""
 
-from typing import Any
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from spamfilter.features.featurizer import SEQUENCE_WORDS
 from spamfilter.model.network import Floats, Layer, Network
 from spamfilter.training.fitting.backend import keras, tf
-from spamfilter.training.recipe import Recipe
 
 _EMBEDDING_SIZE = 16
 _FILTERS = 48
@@ -26,44 +25,72 @@ class _SparseDense(keras.layers.Dense):  # type: ignore[misc]
         )
 
 
-def build(recipe: Recipe, columns: int, outputs: int, messages: int, seed: int) -> Any:
+class Shape(NamedTuple):
+    """All of a recipe and its data that the Keras model is built from."""
+
+    network: str
+    hidden: tuple[int, ...]
+    activation: str
+    width: int
+    outputs: int
+    has_l1: bool
+
+
+class Penalty(keras.regularizers.Regularizer):  # type: ignore[misc]
+    """L1 and L2, with sizes that can be changed once the model is built."""
+
+    def __init__(self, has_l1: bool) -> None:
+        self.l1, self.l2, self._has_l1 = tf.Variable(0.0), tf.Variable(0.0), has_l1
+
+    def __call__(self, weights: Any) -> Any:
+        squared = tf.stop_gradient(self.l2) * tf.nn.l2_loss(weights)
+        if not self._has_l1:
+            return squared
+        return squared + tf.stop_gradient(self.l1) * tf.reduce_sum(tf.abs(weights))
+
+
+def build(shape: Shape, penalty: Penalty) -> Any:
     """Build a Keras model that gives logits."""
-    random = np.random.default_rng(seed)
-    penalty = keras.regularizers.L1L2(recipe.l1 / messages, recipe.l2 / (2 * messages))
-
-    def start() -> Any:
-        if recipe.network == "logistic":
-            return "zeros"
-        return keras.initializers.GlorotUniform(int(random.integers(2**31)))
-
-    def kernel() -> dict[str, Any]:
-        return {"kernel_initializer": start(), "kernel_regularizer": penalty}
-
-    if recipe.network == "conv":
+    kernel = {"kernel_initializer": "zeros", "kernel_regularizer": penalty}
+    if shape.network == "conv":
         return keras.Sequential(
             [
                 keras.Input((SEQUENCE_WORDS,), dtype="int32"),
-                keras.layers.Embedding(columns, _EMBEDDING_SIZE, start(), penalty),
-                keras.layers.Conv1D(_FILTERS, _WINDOW_WORDS, **kernel()),
+                keras.layers.Embedding(shape.width, _EMBEDDING_SIZE, "zeros", penalty),
+                keras.layers.Conv1D(_FILTERS, _WINDOW_WORDS, **kernel),
                 keras.layers.GlobalMaxPooling1D(),
-                keras.layers.Activation(recipe.activation),
-                keras.layers.Dense(outputs, **kernel()),
+                keras.layers.Activation(shape.activation),
+                keras.layers.Dense(shape.outputs, **kernel),
             ]
         )
-    first, *later = [(units, recipe.activation) for units in recipe.hidden] + [(outputs, "linear")]
+    hidden = [(units, shape.activation) for units in shape.hidden]
+    first, *later = [*hidden, (shape.outputs, "linear")]
     return keras.Sequential(
         [
-            keras.Input((columns,), sparse=True),
-            _SparseDense(*first, **kernel()),
-            *(keras.layers.Dense(*layer, **kernel()) for layer in later),
+            keras.Input((shape.width,), sparse=True),
+            _SparseDense(*first, **kernel),
+            *(keras.layers.Dense(*layer, **kernel) for layer in later),
         ]
     )
 
 
-def export(model: Any, recipe: Recipe, buckets: NDArray[np.uint32], scales: Floats) -> Network:
+def first_weights(model: Any, shape: Shape, columns: int, seed: int) -> list[Floats]:
+    """Glorot's, for the columns in use and not the padding. Logistic regression starts at zero."""
+    random = np.random.default_rng(seed)
+    weights = [np.zeros(variable.shape, np.float32) for variable in model.weights]
+    for kernel in (weights[0][:columns], *weights[1:]):
+        if kernel.ndim > 1 and shape.network != "logistic":
+            limit = math.sqrt(6 / (math.prod(kernel.shape[:-2]) * sum(kernel.shape[-2:])))
+            kernel[:] = limit * (2 * random.random(kernel.shape, np.float32) - 1)
+    return weights
+
+
+def export(model: Any, shape: Shape, columns: Network) -> Network:
+    """`columns` is a network with the buckets and scales, and no weights."""
     weights = model.get_weights()
-    embedding = weights.pop(0) if recipe.network == "conv" else None
+    weights[0] = weights[0][: len(columns.scales)]
+    embedding = weights.pop(0) if shape.network == "conv" else None
     layers = [Layer(*pair) for pair in zip(weights[::2], weights[1::2], strict=True)]
     if embedding is None:
         layers[0] = Layer(layers[0].kernel, _BIAS_PACE * layers[0].bias)
-    return Network(buckets, scales, layers, recipe.activation, embedding)
+    return columns.with_weights(layers, embedding)

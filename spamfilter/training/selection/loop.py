@@ -1,5 +1,6 @@
 """The develop-diagnose loop: train, diagnose, take the step that the diagnosis calls for."""
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -17,6 +18,9 @@ _TUNING = (
     Action.BIGGER_NETWORK,
 )
 _LAMBDA_RANGE = (1e-6, 1e3)
+# Work is bounded by messages and not by the clock, so that the machine's load changes nothing.
+_MOST_MESSAGES_TRIED = 90_000
+_FEWEST_ROUNDS = 3
 _WIDEST = 100
 _DEEPEST = 3
 
@@ -37,7 +41,9 @@ def develop(
     trials: Trials, first: Recipe, options: TrainingOptions, on_round: Callable[[Round], None]
 ) -> tuple[Trial, list[Round]]:
     """Return the best trial. The loop starts simple, and only a clear gain replaces the best."""
-    deadline = time.monotonic() + options.time_budget
+    budget = options.time_budget
+    deadline = math.inf if budget is None else time.monotonic() + budget
+    most_rounds = max(_FEWEST_ROUNDS, _MOST_MESSAGES_TRIED // len(trials.split.folds[0].train))
     classes = len(trials.dataset.classes)
     rounds: list[Round] = []
     tried: set[Recipe] = set()
@@ -53,7 +59,7 @@ def develop(
             best = trial
         elif action:
             spent.add(action)
-        step = _next_step(best, options, tried, spent)
+        step = _next_step(best, options, tried, spent) if len(tried) < most_rounds else None
         next_step = str(step[0]) if step else "stop"
         if step and 2 * time.monotonic() - began > deadline:  # Another round would not fit.
             step, next_step = None, "out_of_time"

@@ -60,7 +60,12 @@ class Study:
 
     @property
     def seen(self) -> Rows:
-        return self.split.seen
+        """The rows that choices, advice and the list of suspects may draw on."""
+        return self.split.validated
+
+    @property
+    def scored(self) -> Rows:
+        return np.concatenate([self.seen, self.split.test])
 
     @cached_property
     def is_spam_class(self) -> NDArray[np.bool_]:
@@ -124,16 +129,23 @@ class Study:
 
     def mislabelled(self) -> list[Suspect]:
         dataset = self.dataset
-        rows = np.arange(len(dataset.labels))
+        rows = self.seen
         probabilities = np.exp(self.log_probabilities(rows))
-        of_label = probabilities[rows, dataset.labels]
+        of_label = probabilities[np.arange(len(rows)), dataset.labels[rows]]
         is_suspect = (of_label < _MISLABELLED_BELOW) & (probabilities.max(axis=1) > 0.9)
         suspects = []
         for row in sorted(np.flatnonzero(is_suspect).tolist(), key=of_label.__getitem__):
-            example = dataset.examples[row]
+            example = dataset.examples[rows[row]]
             likeliest = dataset.classes[probabilities[row].argmax()]
             suspects.append(
-                Suspect(*example[:3], likeliest, float(of_label[row]), example.lesson_id)
+                Suspect(
+                    example.source,
+                    example.subject,
+                    example.label,
+                    likeliest,
+                    float(of_label[row]),
+                    example.lesson_id,
+                )
             )
         return suspects
 
@@ -149,7 +161,7 @@ class Study:
     @cached_property
     def _is_known(self) -> NDArray[np.bool_]:
         return known_out_of_fold(
-            self.dataset, [*self.split.folds, Fold(self.seen, self.split.test)]
+            self.dataset, [*self.split.folds, Fold(self.split.seen, self.split.test)]
         )
 
 
@@ -163,7 +175,7 @@ def run_study(dataset: Dataset, options: TrainingOptions, progress: Progress) ->
     progress("Scoring every message with a model that did not see it.")
     folds = trials.all_folds(best)
     on_test = dataset.matrix.logits(folds[0].network, split.test, best.recipe.counts)
-    logits = np.empty((len(dataset.labels), on_test.shape[1]), np.float32)
+    logits = np.zeros((len(dataset.labels), on_test.shape[1]), np.float32)
     logits[split.test] = on_test
     for fold in folds:
         logits[fold.held_out] = fold.logits

@@ -71,9 +71,7 @@ class Trials:
     def fit_fold(self, recipe: Recipe, fold: Fold) -> FoldResult:
         matrix, labels = self.dataset.matrix, self.dataset.row_labels
         rows = np.concatenate([fold.train, self.dataset.strangers])
-        network, _, history, best_epoch = fit(
-            matrix, labels, recipe, rows, self.seed, fold.held_out
-        )
+        network, history, best_epoch = fit(matrix, labels, recipe, rows, self.seed, fold.held_out)
         on_train, on_cv = (matrix.logits(network, rows, recipe.counts) for rows in fold)
         j_train = float(losses(on_train, labels[fold.train]).mean())
         return FoldResult(network, history, best_epoch, j_train, fold.held_out, on_cv)
