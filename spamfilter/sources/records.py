@@ -4,9 +4,21 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from spamfilter.errors import SourceError
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES
 
 TOO_LARGE = f"the message is larger than {MAX_MESSAGE_BYTES // 1_000_000} MB"
+
+
+class ChangedError(SourceError):
+    """A file was rewritten while it was read, so the rest of it cannot be trusted."""
+
+    @classmethod
+    def of(cls, source: str) -> "ChangedError":
+        return cls(
+            f"{source} was changed while it was being read, so only part of it was used. "
+            "Run the command again when nothing is rewriting the file, or give a copy of it."
+        )
 
 
 class StoredMessage(NamedTuple):

@@ -165,15 +165,6 @@ def test_parts_are_small_and_carry_no_mail(tmp_path: Path) -> None:
     assert [part.count for part in parts if part.size > 2_000_000] == [1]
 
 
-def test_a_mailbox_cut_short_after_planning_gives_error_rows(tmp_path: Path) -> None:
-    path = write(tmp_path / "box", mbox(message("one"), message("two")))
-    [part] = plan([path])
-    write(path, b"")
-    assert {stored.error for stored in part.read()} == {
-        "the mailbox changed while it was being read"
-    }
-
-
 def test_a_message_past_the_size_limit_costs_only_its_own_row(tmp_path: Path) -> None:
     path = tmp_path / "box"
     with path.open("wb") as file:

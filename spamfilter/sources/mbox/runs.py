@@ -3,12 +3,16 @@
 import re
 from collections.abc import Iterator
 from io import BufferedIOBase
+from typing import NamedTuple
+from zlib import crc32
 
+from spamfilter.errors import SourceError
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES
 from spamfilter.sources.mbox.client_notes import NOTES_ON_TOP, THUNDERBIRD_SEPARATORS, ClientNotes
 from spamfilter.sources.mbox.splitting import Splitter
+from spamfilter.sources.opened_file import OpenedFile, as_opened
 from spamfilter.sources.parts import PART_BYTES, Carried, Piece
-from spamfilter.sources.records import TOO_LARGE, StoredMessage, cause
+from spamfilter.sources.records import TOO_LARGE, ChangedError, StoredMessage, cause
 from spamfilter.sources.selection import Selection
 
 _RUN_MESSAGES = 128
@@ -21,12 +25,19 @@ _ESCAPED_FROM = re.compile(rb"\n>(?=>*+From )")
 _Entry = tuple[int, int, int, str | None, bool]
 
 
+class _Place(NamedTuple):
+    """Where a run's bytes lay, and their checksum, to tell whether they still do."""
+
+    path: str
+    checksum: int
+
+
 class MboxRun:
-    """Neighbouring messages of an mbox. `origin` is the file's path, or else their bytes."""
+    """Neighbouring messages of an mbox. `origin` is their place in a file, or else their bytes."""
 
     __slots__ = ("count", "entries", "origin", "size", "source")
 
-    def __init__(self, source: str, origin: str | bytes, entries: list[_Entry]) -> None:
+    def __init__(self, source: str, origin: _Place | bytes, entries: list[_Entry]) -> None:
         self.source = source
         self.origin = origin
         self.entries = entries
@@ -35,13 +46,7 @@ class MboxRun:
 
     def read(self) -> list[StoredMessage]:
         first = self.entries[0][1]
-        try:
-            data = self.origin if isinstance(self.origin, bytes) else self._load(self.origin, first)
-        except OSError as error:
-            return [
-                StoredMessage(self._name(number), b"", label, cause(error))
-                for number, _, _, label, _ in self.entries
-            ]
+        data = self.origin if isinstance(self.origin, bytes) else self._load(self.origin, first)
         messages = []
         for number, start, end, label, has_escapes in self.entries:
             raw = data[start - first : end - first]
@@ -53,12 +58,18 @@ class MboxRun:
     def _name(self, number: int) -> str:
         return f"{self.source}#{number}" if number else self.source
 
-    def _load(self, path: str, offset: int) -> bytes:
-        with open(path, "rb") as file:  # noqa: PTH123
-            file.seek(offset)
-            data = file.read(self.size)
-        if len(data) < self.size:
-            raise OSError("the mailbox changed while it was being read")
+    def _load(self, place: _Place, offset: int) -> bytes:
+        try:
+            with open(place.path, "rb") as file:  # noqa: PTH123
+                file.seek(offset)
+                data = file.read(self.size)
+        except OSError as error:
+            raise SourceError(
+                f"{self.source} could not be read to its end: {cause(error)}. Check that it is "
+                "still there, at the same path for every worker, and run the command again."
+            ) from error
+        if len(data) < self.size or crc32(data) != place.checksum:
+            raise ChangedError.of(self.source)
         return data
 
 
@@ -71,6 +82,7 @@ def mbox_pieces(
     number_if_alone: bool,
 ) -> Iterator[Piece]:
     """Give runs that refer to `path`, or that carry their bytes if there is none."""
+    stream = as_opened(stream, source)
     splitter = Splitter(stream)
     data = splitter.data
     notes = ClientNotes(data, filing)
@@ -78,11 +90,15 @@ def mbox_pieces(
 
     def run(entries: list[_Entry]) -> MboxRun:
         offset = splitter.offset
-        origin = path or bytes(data[entries[0][1] - offset : entries[-1][2] - offset])
+        with memoryview(data)[entries[0][1] - offset : entries[-1][2] - offset] as content:
+            origin = _Place(path, crc32(content)) if path else bytes(content)
         return MboxRun(source, origin, entries)
 
     for spans in splitter:
         offset = splitter.offset
+        if spans and spans[-1][2] == len(data) and _ends_mid_delivery(stream):
+            spans.pop()
+            selection.skipped.add("message(s) still being delivered")
         is_alone = not number and len(spans) == 1 and spans[0][2] == len(data)
         entries: list[_Entry] = []
         for separator, start, end, has_escapes in spans:
@@ -124,3 +140,9 @@ def mbox_pieces(
             f"No Gmail label in {source} is a known name for Inbox, Spam, Sent or Trash. "
             "If it holds a whole account, export it again with Gmail set to English."
         )
+
+
+def _ends_mid_delivery(stream: BufferedIOBase) -> bool:
+    """Whether the last message has gone on growing since the mailbox was opened."""
+    appended = stream.appended(100) if isinstance(stream, OpenedFile) else b""
+    return not b"From ".startswith(appended.lstrip(b"\r\n")[:5])
