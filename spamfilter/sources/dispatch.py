@@ -13,7 +13,7 @@ from spamfilter.sources import formats
 from spamfilter.sources.formats import Format
 from spamfilter.sources.message_file import MessageFile, from_file
 from spamfilter.sources.parts import Carried, Piece
-from spamfilter.sources.records import StoredMessage, cause, shown_path
+from spamfilter.sources.records import ChangedError, StoredMessage, cause, shown_path
 from spamfilter.sources.selection import Selection, nested
 
 if TYPE_CHECKING:
@@ -49,6 +49,12 @@ class Rewound(BufferedIOBase):
         head, self._head = self._head[:size], self._head[size:]
         return head + self._rest.read(size - len(head))
 
+    def fileno(self) -> int:
+        return self._rest.fileno()
+
+    def tell(self) -> int:
+        return self._rest.tell() - len(self._head)
+
 
 class Dispatcher:
     def __init__(self, selection: Selection) -> None:
@@ -64,6 +70,8 @@ class Dispatcher:
                 try:
                     with Path(found.path).open("rb") as stream:
                         yield from self.stream(stream, item)
+                except ChangedError:
+                    raise
                 except (OSError, SourceError) as error:
                     yield from self._unreadable(item, error)
             elif self._selection.admits(found.filing):
