@@ -95,6 +95,10 @@ def _pieces(path: str, source: str, selection: Selection) -> Iterator[Piece]:
             yield Carried(from_delivery(source, data, selection.label(None)))
         return
     location = Path(path).absolute()
+    if not location.exists():
+        from spamfilter.sources.folders.maildir import moved_to
+
+        location = Path(moved_to(str(location)) or location)
     status = location.stat()
     if stat.S_ISDIR(status.st_mode):
         yield from dispatcher.folder(source, location)

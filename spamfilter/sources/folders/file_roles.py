@@ -19,7 +19,7 @@ _OWN_FILES = re.compile(
     r"|(read_?me|(mit-)?licen[cs]e|copying|cmds|summary|subscriptions|maildirfolder|maildirsize"
     r"|table_of_contents|md5sums|sha\d+sums)(\.(txt|md|rst))?$"
 )
-_MAILDIR_FLAGS = re.compile(r"[:;!\uf022]2,([A-Za-z]*)$")  # Windows allows no colon in a name
+MAILDIR_FLAGS = re.compile(r"[:;!\uf022]2,([A-Za-z]*)$")  # Windows allows no colon in a name
 _SUFFIXES_OF_MAIL = (
     *MESSAGE_SUFFIXES,
     *MBOX_SUFFIXES,
@@ -47,7 +47,7 @@ def place(name: str, filing: str | None, in_maildir: bool) -> Placed:
     if _OWN_FILES.match(lowered):
         return Placed(filing, skip_reason=NOT_MAIL)
     if in_maildir:
-        match = _MAILDIR_FLAGS.search(name)
+        match = MAILDIR_FLAGS.search(name)
         flags = match[1] if match else ""
         if "T" in flags:
             return Placed(filing, skip_reason=_DELETED)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from spamfilter.sources.folders.file_roles import NOT_MAIL, UNDELIVERED, holds_no_mail, place
+from spamfilter.sources.folders.maildir import DELIVERED, lasting_name
 from spamfilter.sources.folders.names import folder_filing
 from spamfilter.sources.labels import HAM, SPAM
 from spamfilter.sources.records import Skipped, cause, shown_path
@@ -29,11 +30,19 @@ class Walk:
         self._skipped = skipped
         self._visited: set[tuple[int, int]] = set()
 
-    def files(
-        self, source: str, path: Path, filing: str | None = None, maildir_part: str | None = None
+    def files(self, source: str, path: Path, filing: str | None = None) -> Iterator[Found]:
+        is_delivered = path.name == "cur" or (path.name == "new" and (path.parent / "cur").is_dir())
+        maildir_part = path.name if is_delivered else None
+        return self._files(source, path, self._list(source, path), filing, maildir_part)
+
+    def _files(
+        self,
+        source: str,
+        path: Path,
+        names: list[str],
+        filing: str | None,
+        maildir_part: str | None,
     ) -> Iterator[Found]:
-        names = self._list(source, path)
-        maildir_part = maildir_part or ("cur" if path.name == "cur" else None)
         source_prefix = source if source.endswith(("/", os.sep)) else source + os.sep
         path_prefix = f"{path}{os.sep}"
         subfolders = []
@@ -59,14 +68,32 @@ class Walk:
         is_maildir = "cur" in subfolders or {"new", "tmp"} <= set(subfolders)
         # The top of a Maildir++ is its inbox. A Maildir with no Junk beside it could be anything.
         is_inbox = is_maildir and any(folder_filing(name) == SPAM for name in subfolders)
+        parts = self._list_maildir(source_prefix, path, subfolders) if is_maildir else {}
         for name in _with_mail(subfolders, names):
             shown = source_prefix + shown_path(name)
-            if is_maildir and name in ("cur", "new", "tmp"):
-                yield from self.files(
-                    shown, path / name, filing or (is_inbox and HAM) or None, name
-                )
+            if name in parts:
+                own_filing = filing or (HAM if is_inbox else None)
+                yield from self._files(shown, path / name, parts[name], own_filing, name)
             else:
                 yield from self.files(shown, path / name, nested(filing, folder_filing(name)))
+
+    def _list_maildir(
+        self, source_prefix: str, path: Path, subfolders: list[str]
+    ) -> dict[str, list[str]]:
+        """List new and cur together, so that a message that moves between them is met once."""
+        parts = {
+            part: self._list(source_prefix + part, path / part)
+            for part in (*DELIVERED, "tmp")
+            if part in subfolders
+        }
+        if parts.get("new"):
+            in_cur = set(map(lasting_name, parts.get("cur", ())))
+            parts["new"] = [
+                name
+                for name in parts["new"]
+                if lasting_name(name) not in in_cur or (path / "new" / name).exists()
+            ]
+        return parts
 
     def _list(self, source: str, path: Path) -> list[str]:
         try:
