@@ -28,6 +28,10 @@ class MessageFile:
             with open(self.path, "rb", buffering=0) as file:  # noqa: PTH123
                 data = file.readall()
         except OSError as error:
+            from spamfilter.sources.folders.maildir import moved_to
+
+            if moved := moved_to(self.path):
+                return MessageFile(self.source, moved, self.size, self.label).read()
             return [StoredMessage(self.source, b"", self.label, cause(error))]
         return [from_file(self.source, data, self.label)]
 
