@@ -1,5 +1,6 @@
 """Bytes to text, taking charset labels as mail clients do."""
 
+import codecs
 from functools import lru_cache
 
 import webencodings
@@ -48,3 +49,8 @@ def detect(data: bytes) -> str:
     import turbohtml.detect
 
     return turbohtml.detect.detect(data).codec or "utf-8"
+
+
+def stream_decoder(start: bytes) -> codecs.IncrementalDecoder:
+    """For text that comes in blocks, of which `start` is the first."""
+    return codecs.getincrementaldecoder(_declared_codec(detect(start)) or "utf-8")("replace")
