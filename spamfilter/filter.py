@@ -55,6 +55,8 @@ class Classification(NamedTuple):
     reason: Decider = "threshold"
     error: str | None = None
     signs: Set[str] = frozenset()
+    text_start: str = ""
+    """Only where there is no subject."""
 
     @classmethod
     def unreadable(cls, error: str) -> "Classification":
@@ -228,11 +230,12 @@ class SpamFilter:
         classes = self.model.classes
         label = classes[chances.index(max(chances))]
         by_class = None if classes == ["ham", "spam"] else dict(zip(classes, chances, strict=True))
+        subject, start = message.subject, message.text_start
         if score is None:
-            return Classification(message.subject, None, None, None, label, by_class)
+            return Classification(subject, None, None, None, label, by_class, text_start=start)
         verdict, chance = self.thresholds.verdict(score), probability(score)
         return Classification(
-            message.subject, verdict, chance, score, label, by_class, decider, None, message.signs
+            subject, verdict, chance, score, label, by_class, decider, None, message.signs, start
         )
 
 

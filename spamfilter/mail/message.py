@@ -55,6 +55,7 @@ class Message(NamedTuple):
     signs: set[str]
     context: Context = NO_CONTEXT
     error: str | None = None
+    text_start: str = ""  # As written, to show where there is no subject.
 
 
 class _Opened(NamedTuple):
@@ -148,6 +149,7 @@ def _finish(context: Context, read: tuple[_Opened, Visible]) -> Message:
     in_heading: set[str] = set()
     from_text = normalise(decode_words(headers.get(b"from", b"")[:1000], charset), in_heading)
     bare_links = bare_links_in_text(text)
+    text_start = "" if subject.strip() else " ".join(text.lstrip()[:400].split())[:80]
     subject_text, text = normalise(untagged, in_heading), normalise(text, signs)
     signs |= in_heading
     if in_heading - {"styled-letters"}:  # Shops decorate their subjects with those.
@@ -174,6 +176,7 @@ def _finish(context: Context, read: tuple[_Opened, Visible]) -> Message:
         parts.attachments,
         signs,
         context,
+        text_start=text_start,
     )
 
 

@@ -105,7 +105,7 @@ def _example(
         return None
     return Example(
         source,
-        message.subject[:200],
+        message.text_start or message.subject[:200],
         label,
         fingerprint(raw),
         _time(message),
