@@ -19,7 +19,7 @@ from spamfilter.sources.selection import Selection, nested
 if TYPE_CHECKING:
     from spamfilter.sources.archives.limits import Allowance
 
-MAX_TABLE_BYTES = 1_000_000_000
+MAX_INDEX_BYTES = 1_000_000_000
 
 
 class Item(NamedTuple):
@@ -155,7 +155,7 @@ class Dispatcher:
             from spamfilter.sources.tables.reading import table_pieces
 
             filing = _own_filing(item)
-            yield from table_pieces(_whole(stream, item), item.source, filing, self._selection)
+            yield from table_pieces(stream, item.source, filing, self._selection)
         elif not name.endswith(formats.MBOX_SUFFIXES):
             yield from self._message(stream, item)
 
@@ -219,6 +219,6 @@ def _whole(stream: BufferedIOBase, item: Item) -> bytes:
     blocks = []
     for block in iter(lambda: stream.read(1_000_000), b""):
         blocks.append(block)
-        if len(blocks) * 1_000_000 > MAX_TABLE_BYTES:
+        if len(blocks) * 1_000_000 > MAX_INDEX_BYTES:
             raise SourceError(f"{item.source} is larger than 1 GB. Split it into several files.")
     return b"".join(blocks)

@@ -1,7 +1,7 @@
 """Units of work: a few hundred messages that any process can read."""
 
 from collections.abc import Iterable, Iterator
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from spamfilter.sources.records import StoredMessage
 
@@ -30,6 +30,27 @@ class Carried:
 
     def read(self) -> list[StoredMessage]:
         return [self.message]
+
+
+class Layout(NamedTuple):
+    """A table's columns: `headings` as written, and `keys`, which are never blank or repeated."""
+
+    source: str
+    headings: list[str]
+    keys: list[str]
+    is_json: bool
+
+
+class KeptRow(Carried):
+    """A table's message, with the whole row that it came from."""
+
+    __slots__ = ("cells", "layout")
+
+    def __init__(self, message: StoredMessage, layout: Layout, cells: dict[str, object]) -> None:
+        super().__init__(message)
+        self.layout = layout
+        self.cells = cells
+        self.size = max(self.size, sum(len(str(cell)) for cell in cells.values()))
 
 
 class Part:

@@ -1,6 +1,7 @@
 """From the sources that the user named to parts of work."""
 
 import os
+import re
 import stat
 import sys
 from collections.abc import Iterable, Iterator
@@ -13,7 +14,7 @@ from spamfilter.mail.limits import MAX_MESSAGE_BYTES
 from spamfilter.sources.dispatch import Dispatcher, Item
 from spamfilter.sources.formats import MESSAGE_SUFFIXES
 from spamfilter.sources.message_file import from_delivery
-from spamfilter.sources.parts import Carried, Part, Piece, pack
+from spamfilter.sources.parts import Carried, KeptRow, Part, Piece, pack
 from spamfilter.sources.records import ReadOptions, Skipped, StoredMessage, cause, shown_path
 from spamfilter.sources.selection import Selection
 
@@ -67,6 +68,8 @@ def _checked(path: str, options: ReadOptions, skipped: Skipped, is_batch: bool) 
     failure = None
     try:
         for piece in _pieces(path, source, selection):
+            if options.keep_columns and not isinstance(piece, KeptRow):
+                raise _not_a_table(piece.read()[0])
             is_empty = False
             yield piece
     except OSError as error:
@@ -77,7 +80,7 @@ def _checked(path: str, options: ReadOptions, skipped: Skipped, is_batch: bool) 
     if not is_empty and failure is None:
         return
     is_one_of_many = is_batch and path.lower().endswith((*MESSAGE_SUFFIXES, ".txt"))
-    if is_one_of_many and is_empty and options.purpose != "labelled":
+    if is_one_of_many and is_empty and options.purpose != "labelled" and not options.keep_columns:
         reason = cause(failure) if failure else "the file is empty"
         yield Carried(StoredMessage(source, b"", selection.label(None), reason))
     else:
@@ -123,6 +126,15 @@ def _named_filing(path: str, options: ReadOptions) -> str | None:
 
 def _cannot_read(source: str, error: OSError) -> SourceError:
     return SourceError(f"{source} cannot be read: {cause(error)}. Check the path and permissions.")
+
+
+def _not_a_table(message: StoredMessage) -> SourceError:
+    name = re.sub(r"#\d+$", "", message.source)
+    problem = f"cannot be read ({message.error})" if message.error else "is not a table"
+    return SourceError(
+        f"{'Standard input' if name == STDIN else name} {problem}, so it has no columns to keep. "
+        "Give CSV, TSV or JSON, or leave out --keep-columns."
+    )
 
 
 def _nothing_found(source: str, selection: Selection) -> SourceError:

@@ -41,7 +41,8 @@ class ReadOptions:
     purposes. Either way it is labelled `selection.SENT`.
 
     Set `stdin_is_one_message` where standard input comes from a sender, who could otherwise
-    pass one message off as several, or as an archive.
+    pass one message off as several, or as an archive. With `keep_columns`, only tables are read,
+    and each piece is a `parts.KeptRow`.
     """
 
     text_column: str | None = None
@@ -50,6 +51,7 @@ class ReadOptions:
     label: str | None = None
     stdin_is_one_message: bool = False
     with_sent: bool = False
+    keep_columns: bool = False
 
     def __post_init__(self) -> None:
         if (self.purpose == "one_class") != (self.label is not None):

@@ -117,7 +117,7 @@ def test_unusable_rows_are_counted(tmp_path: Path) -> None:
 def test_broken_json_lines_are_counted(tmp_path: Path) -> None:
     path, skipped = write(tmp_path / "a.jsonl", JSON_LINES + '{"Text": "cut'), Skipped()
     assert len(labels(path, skipped=skipped)) == 2
-    assert skipped.lines() == [f"Skipped 1 line of {path} with broken JSON, the first at line 4."]
+    assert skipped.lines() == [f"Skipped 1 row of {path} with broken JSON, the first at line 4."]
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,10 @@
 
 import csv
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator
+from copy import copy
+from itertools import islice, tee
 
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES
 from spamfilter.sources.labels import is_spam_or_ham
@@ -14,43 +17,41 @@ _MAX_PASSES = 20
 Row = tuple[int, list[str]]
 
 
-def split_lines(text: str) -> list[str]:
-    """With their ends. `str.splitlines` would also cut at form feeds and the like."""
-    return re.findall(r"[^\r\n]*+(?:\r*+\n|\r)|[^\r\n]++", text) if text else []
-
-
-def declared_delimiter(lines: list[str]) -> str | None:
+def declared_delimiter(first_line: str) -> str | None:
     """From Excel's `sep=;` line."""
-    match = re.fullmatch(r'(?i)"?sep=([^"\r\n])"?\W*', lines[0]) if lines else None
+    match = re.fullmatch(r'(?i)"?sep=([^"\r\n])"?\W*', first_line)
     return match[1] if match else None
 
 
-def rows(lines: list[str], delimiter: str, first: int = 0) -> Iterator[Row]:
-    """Give the rows that are not empty.
+def rows(lines: Iterator[str], delimiter: str, first: int = 0) -> Iterator[Row]:
+    """Give the rows, from the line of index `first`. A blank line is not one.
 
     Many tables are written without quoting, so that a message which starts with a quotation mark
     would swallow the rows after it. A line that is not valid CSV is therefore cut as it stands.
     """
     csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_MESSAGE_BYTES))
-    lines_read = 0
+    (lines,) = tee(islice(lines, first, None), 1)
+    position, furthest, lines_read = first, 0, 0
 
-    def lines_from(start: int) -> Iterator[str]:
+    def looking_ahead(line: str) -> Iterator[str]:
+        nonlocal furthest, lines_read
+        yield line
         # Quotes that never close send each row to the end of the file, which must not go on.
-        nonlocal lines_read
-        stop = len(lines) if lines_read < _MAX_PASSES * len(lines) else start + 1
-        for number in range(start, stop):
-            lines_read += 1
-            yield lines[number]
+        if lines_read <= _MAX_PASSES * max(furthest, position):
+            for number, following in enumerate(copy(lines), start=position + 1):
+                lines_read += 1
+                furthest = max(furthest, number)
+                yield following
 
-    position = first
-    while position < len(lines):
-        line = lines[position]
+    for line in lines:
         cells, taken = line.rstrip("\r\n").split(delimiter), 1
-        if '"' in line and (quoted := _quoted(line, lines_from(position), delimiter)):
-            spanned = lines[position : position + quoted[1]]
-            if len(spanned) == 1 or not _each_is_a_row(spanned, delimiter):
+        if '"' in line and (quoted := _quoted(line, looking_ahead(line), delimiter)):
+            if quoted[1] == 1:
+                cells = quoted[0]
+            elif not _each_is_a_row([line, *islice(copy(lines), quoted[1] - 1)], delimiter):
                 cells, taken = quoted
-        if any(map(str.strip, cells)):
+                deque(islice(lines, taken - 1), maxlen=0)
+        if len(cells) > 1 or line.strip():
             yield position + 1, cells
         position += taken
 

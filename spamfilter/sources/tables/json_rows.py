@@ -1,52 +1,63 @@
-"""Read JSON Lines, or one JSON array, as the rows of a table."""
+"""Cut JSON Lines, or a JSON array, into its values, without holding them all."""
 
 import json
-from collections import Counter
+import re
+from collections.abc import Iterator
+from itertools import chain
 
 from spamfilter.errors import SourceError
-from spamfilter.sources.labels import plain
-from spamfilter.sources.tables.delimited import Row
+from spamfilter.mail.limits import MAX_MESSAGE_BYTES
+from spamfilter.sources.tables.text import lines_of
+
+_DECODER = json.JSONDecoder(strict=False)
+_BETWEEN_ITEMS = re.compile(r"(?:[\s,]|\](?:\s*\[)?)*+")
+
+# The number of a line or of an array's item, and its value, which is None if it is broken.
+Value = tuple[int, object]
 
 
-def json_table(text: str, source: str) -> tuple[list[str], list[Row], list[int]]:
-    """Give the column names, the rows, and the numbers of the lines that are not objects."""
-    objects: list[tuple[int, dict[str, str]]] = []
-    broken = []
-    for number, value in _values(text):
-        if isinstance(value, dict):
-            objects.append((number, {plain(key): _cell(cell) for key, cell in value.items()}))
-        else:
-            broken.append(number)
-    if len(broken) > len(objects):
-        raise SourceError(
-            f"Line {broken[0]} of {source} is not a JSON object. Put one object on each line, "
-            'as in {"text": "...", "label": "spam"}.'
-        )
-    keys = Counter(key for _, fields in objects for key in fields)
-    names = [key for key, _ in keys.most_common(200)]
-    rows = [(number, [fields.get(name, "") for name in names]) for number, fields in objects]
-    return names, rows, broken
+def json_values(blocks: Iterator[str], source: str) -> Iterator[Value]:
+    first = next(blocks, "")
+    if first.lstrip().startswith("["):
+        return enumerate(_items(first.lstrip()[1:], blocks, source), start=1)
+    return _lines(chain([first], blocks), ends_in_cr="\n" not in first)
 
 
-def _values(text: str) -> list[tuple[int, object]]:
-    if text.lstrip().startswith("[") and isinstance(array := _parse(text), list):
-        return list(enumerate(array, start=1))
-    lines = text.split("\n" if "\n" in text else "\r")
-    return [
-        (number, _parse(line.rstrip(", \r")))
-        for number, line in enumerate(lines, start=1)
-        if line.strip()
-    ]
+def _lines(blocks: Iterator[str], ends_in_cr: bool) -> Iterator[Value]:
+    number, line = 0, ""
+    for piece in chain(lines_of(blocks), ["\n"]):
+        line += piece
+        if line.endswith(("\n", "\r") if ends_in_cr else "\n"):
+            number += 1
+            if line.strip():
+                yield number, _parse(line.strip().rstrip(", "))
+            line = ""
 
 
 def _parse(text: str) -> object:
     try:
-        return json.loads(text, strict=False)
+        return _DECODER.decode(text)
     except (ValueError, RecursionError):
         return None
 
 
-def _cell(value: object) -> str:
-    if isinstance(value, list):
-        return "\n".join(str(item) for item in value)
-    return "" if value is None else str(value)
+def _items(text: str, blocks: Iterator[str], source: str) -> Iterator[object]:
+    position = count = 0
+    while True:
+        gap = _BETWEEN_ITEMS.match(text, position)
+        assert gap
+        try:
+            item, position = _DECODER.raw_decode(text, gap.end())
+        except (ValueError, RecursionError):
+            block = next(blocks, None)
+            if block is None and gap.end() == len(text):
+                return
+            if block is None or len(text) - position > 2 * MAX_MESSAGE_BYTES:
+                raise SourceError(
+                    f"Item {count + 1} of the array in {source} is not valid JSON. "
+                    "Mend it, or export the table again."
+                ) from None
+            text, position = text[position:] + block, 0
+        else:
+            count += 1
+            yield item

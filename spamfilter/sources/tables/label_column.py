@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 
 from spamfilter.errors import SourceError
 from spamfilter.sources.labels import HAM, SPAM, answer, class_name
@@ -16,10 +17,14 @@ _OPPOSITE = {SPAM: HAM, HAM: SPAM}
 
 
 def classes_by_value(
-    cells: list[tuple[int, str]], source: str, means_ham: bool, must_be_clear: bool
+    cells: Iterable[tuple[int, str]], source: str, means_ham: bool, must_be_clear: bool
 ) -> dict[str, str | None]:
     """Map each distinct value, given with its line, to a class, or to None if it names none."""
-    counts = Counter(value for _, value in cells)
+    counts: Counter[str] = Counter()
+    first_lines: dict[str, int] = {}
+    for line, value in cells:
+        counts[value] += 1
+        first_lines.setdefault(value, line)
     classes: dict[str, str | None] = {}
     sizes: Counter[str] = Counter()
     for value, count in counts.items():
@@ -42,9 +47,10 @@ def classes_by_value(
         # With -1 and 1, or 0, 1 and 2, nothing says that 1 is spam.
         if not must_be_clear:
             return dict.fromkeys(counts)
-        line, value = next(cell for cell in cells if classes[cell[1]] in numbers - slips)
+        value = next(value for value in counts if classes[value] in numbers - slips)
         raise SourceError(
-            f"Line {line} of {source} has the label {value.strip()!r}, so it is not clear which "
-            "number means spam. Use 1 for spam and 0 for ham, or write the names of the classes."
+            f"Line {first_lines[value]} of {source} has the label {value.strip()!r}, so it is not "
+            "clear which number means spam. Use 1 for spam and 0 for ham, or write the names of "
+            "the classes."
         )
     return {value: None if name in slips else name for value, name in classes.items()}

@@ -1,128 +1,121 @@
-"""Turn the rows of a CSV, TSV or JSON Lines table into messages."""
+"""Turn the rows of a CSV, TSV or JSON table into messages, without holding the table."""
 
 import re
-from collections.abc import Iterator
-from itertools import islice
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from io import BufferedIOBase
+from itertools import chain
 
 from spamfilter.errors import SourceError
-from spamfilter.mail.charsets import decode
-from spamfilter.sources.labels import CLASS_WORDS, plain
 from spamfilter.sources.message_file import from_delivery
-from spamfilter.sources.parts import Carried
+from spamfilter.sources.parts import Carried, KeptRow, Layout
+from spamfilter.sources.records import StoredMessage
 from spamfilter.sources.selection import Selection
-from spamfilter.sources.tables import delimited
 from spamfilter.sources.tables.columns import Columns, choose_columns
-from spamfilter.sources.tables.delimited import Row
-from spamfilter.sources.tables.json_rows import json_table
+from spamfilter.sources.tables.delimited_table import DelimitedTable
+from spamfilter.sources.tables.json_table import JsonTable
 from spamfilter.sources.tables.label_column import classes_by_value
 from spamfilter.sources.tables.row_message import as_message
-from spamfilter.sources.tables.shape import find_shape
+from spamfilter.sources.tables.table import Record, Table
+from spamfilter.sources.tables.text import TableText
 
-_SAMPLE_ROWS = 200
 _NOT_TEXT = ", \t\r\n\xa0"
+_STRETCH_ROWS = 10_000
+_STRETCH_CHARACTERS = 2_000_000
 
-
-class _Record(NamedTuple):
-    line: int
-    subject: str
-    text: str
-    label: str
+_Filed = tuple[Record, str | None]
 
 
 def table_pieces(
-    data: bytes, source: str, filing: str | None, selection: Selection
+    stream: BufferedIOBase, source: str, filing: str | None, selection: Selection
 ) -> Iterator[Carried]:
-    options, skipped = selection.options, selection.skipped
-    text = decode(data)
-    is_json = re.match(r'\s*(\[\s*)?\{\s*"', text) or source.lower().endswith(("json", "jsonl"))
-    names, rows, broken = (
-        json_table(text, source) if is_json else (*_delimited(text, source, selection), [])
-    )
-    if not rows:
+    options = selection.options
+    is_scored = options.purpose == "score"
+    table = _open(TableText(stream, source, must_repeat=not is_scored), source, selection)
+    if not table.sample:
         return
-    sample = [cells for _, cells in rows[:_SAMPLE_ROWS]]
-    columns = choose_columns(names, sample, source, options)
+    columns = choose_columns(table.names, table.sample, source, options)
     if columns.label is None and filing is None and options.purpose == "labelled":
         raise SourceError(
             f"{source} has no labels. Name their column with --label-column, "
             "or say what it holds with --spam or --ham."
         )
-    records = [_record(line, cells, columns) for line, cells in rows]
-    classes = classes_by_value(
-        [(record.line, record.label) for record in records],
-        source,
-        columns.label_means_ham,
-        must_be_clear=options.purpose == "labelled",
-    )
-    if overfull := [line for line, cells in rows if any(cells[columns.width :])]:
-        skipped.warn(
-            f"Rows with more cells than columns in {source}: {len(overfull):,}, the first at line "
-            f"{overfull[0]}. The extra cells were read as part of the text."
-        )
-
-    if broken:
-        skipped.add(
-            f"line(s) of {source} with broken JSON, the first at line {broken[0]}", len(broken)
-        )
-    # A row with no label among labelled ones says nothing, whatever the file is called.
-    fallback = filing if columns.label is None else None
-    yield from _messages(
-        records, [classes[r.label] or fallback for r in records], source, selection
-    )
+    filed: Iterable[_Filed]
+    if columns.label is None:
+        filed = ((record, filing) for record in table.records(columns))
+    elif is_scored:
+        filed = _filed_by_stretch(table.records(columns), columns, source)
+    else:
+        # What a label means depends on all the others, so they get a pass of their own.
+        must_be_clear = options.purpose == "labelled"
+        classes = _classes(table.records(columns), columns, source, must_be_clear)
+        filed = ((record, classes.get(record.label)) for record in table.records(columns))
+    if is_scored:
+        yield from (_row(*row, table.layout, selection) for row in filed)
+    else:
+        yield from _usable_rows(filed, table.layout, selection)
+    for note in table.notes():
+        selection.skipped.warn(note)
 
 
-def _messages(
-    records: list[_Record], filings: list[str | None], source: str, selection: Selection
+def _open(text: TableText, source: str, selection: Selection) -> Table:
+    blocks = text.blocks()
+    first = next(blocks, "")
+    blocks = chain([first], blocks)
+    if re.match(r'\s*(\[\s*)?\{\s*"', first) or source.lower().endswith(("json", "jsonl")):
+        return JsonTable(text, blocks, source, selection.options.keep_columns)
+    return DelimitedTable(text, blocks, source, selection)
+
+
+def _classes(
+    records: Iterable[Record], columns: Columns, source: str, must_be_clear: bool
+) -> dict[str, str | None]:
+    cells = ((record.line, record.label) for record in records)
+    return classes_by_value(cells, source, columns.label_means_ham, must_be_clear)
+
+
+def _filed_by_stretch(records: Iterator[Record], columns: Columns, source: str) -> Iterator[_Filed]:
+    """No score depends on a label, so its neighbours are enough to read it by."""
+    for first in records:
+        stretch, size = [first], 0
+        for record in records:
+            stretch.append(record)
+            size += len(record.text) + len(str(record.cells or ""))
+            if len(stretch) == _STRETCH_ROWS or size > _STRETCH_CHARACTERS:
+                break
+        classes = _classes(stretch, columns, source, must_be_clear=False)
+        yield from ((record, classes[record.label]) for record in stretch)
+
+
+def _usable_rows(
+    filed: Iterable[_Filed], layout: Layout, selection: Selection
 ) -> Iterator[Carried]:
-    purpose = selection.options.purpose
-    unusable: dict[str, list[int]] = {}
-    for record, filing in zip(records, filings, strict=True):
-        name, label = f"{source}#{record.line}", selection.label(filing)
-        if not record.text.strip(_NOT_TEXT) and not record.subject.strip():
-            unusable.setdefault("no text", []).append(record.line)
-        elif filing is None and purpose == "labelled":
-            unusable.setdefault("no usable label", []).append(record.line)
+    counts: Counter[str] = Counter()
+    first_lines: dict[str, int] = {}
+    for record, filing in filed:
+        lacks_label = filing is None and selection.options.purpose == "labelled"
+        if fault := _fault(record) or ("no usable label" if lacks_label else None):
+            counts[fault] += 1
+            first_lines.setdefault(fault, record.line)
         elif selection.admits(filing):
-            yield Carried(from_delivery(name, as_message(record.subject, record.text), label))
-    for problem, lines in unusable.items():
-        reason = f"row(s) of {source} with {problem}, the first at line {lines[0]}"
-        selection.skipped.add(reason, len(lines))
+            yield _row(record, filing, layout, selection)
+    for fault, line in first_lines.items():
+        reason = f"row(s) of {layout.source} with {fault}, the first at line {line}"
+        selection.skipped.add(reason, counts[fault])
 
 
-def _delimited(text: str, source: str, selection: Selection) -> tuple[list[str], list[Row]]:
-    """The column names and the rows of data, by the delimiter that makes most sense of them."""
-    lines = delimited.split_lines(text)
-    declared = delimited.declared_delimiter(lines)
-    first = 1 if declared else 0
-    shapes = {}
-    for delimiter in declared or delimited.DELIMITERS:
-        sample = islice(delimited.rows(lines, delimiter, first), _SAMPLE_ROWS)
-        shapes[delimiter] = find_shape([cells for _, cells in sample], selection.options)
-    delimiter = max(shapes, key=lambda delimiter: shapes[delimiter].evidence)
-    names, first_row = shapes[delimiter].names, shapes[delimiter].first_row
-    rows = list(delimited.rows(lines, delimiter, first))
-    header = rows[first_row - 1][1] if first_row else None
-    if above := first_row - any(names):
-        selection.skipped.add(f"row(s) of {source} above the table, taken for headings", above)
-    # Files that were joined together repeat their header.
-    return names, [row for row in rows[first_row:] if row[1] != header]
+def _row(record: Record, filing: str | None, layout: Layout, selection: Selection) -> Carried:
+    name, label = f"{layout.source}#{record.line}", selection.label(filing)
+    if fault := _fault(record):
+        message = StoredMessage(name, b"", label, f"the row has {fault}")
+    else:
+        message = from_delivery(name, as_message(record.subject, record.text), label)
+    if selection.options.keep_columns:
+        return KeptRow(message, layout, record.cells or {})
+    return Carried(message)
 
 
-def _record(line: int, cells: list[str], columns: Columns) -> _Record:
-    width, text, label = columns.width, columns.text, columns.label
-    if len(cells) > width:
-        last = len(cells)
-        while last > width and not cells[last - 1].strip():
-            last -= 1
-        extra = last - width
-        if label is not None and label > text and plain(cells[label + extra]) not in CLASS_WORDS:
-            extra = 0 if plain(cells[label]) in CLASS_WORDS else extra  # a note beside the row
-        # A delimiter that was not quoted has cut the text into several cells.
-        joined = ",".join(cells[text : text + extra + 1])
-        cells = [*cells[:text], joined, *cells[text + extra + 1 :]]
-
-    def cell(column: int | None) -> str:
-        return cells[column] if column is not None and column < len(cells) else ""
-
-    return _Record(line, cell(columns.subject), cell(text), cell(label))
+def _fault(record: Record) -> str | None:
+    if record.is_broken:
+        return "broken JSON"
+    return None if record.text.strip(_NOT_TEXT) or record.subject.strip() else "no text"
