@@ -1,7 +1,7 @@
 """One row for each message: a table, JSON Lines or CSV."""
 
 import io
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from operator import methodcaller
 from typing import Any, Literal
 
@@ -21,8 +21,12 @@ _AS_DICT = methodcaller("_asdict")  # orjson knows dataclasses, but not named tu
 
 def json_line(fields: object) -> bytes:
     line = orjson.dumps(fields, _AS_DICT, orjson.OPT_APPEND_NEWLINE)
-    if line.isascii() or (text := line[:-1].decode()).isprintable():
-        return line
+    return line if line.isascii() else escaped_line(line[:-1].decode())
+
+
+def escaped_line(text: str) -> bytes:
+    if text.isprintable():
+        return text.encode() + b"\n"
     import json
 
     # JSON allows raw C1 controls and line separators, which terminals and line readers act on.
@@ -31,6 +35,8 @@ def json_line(fields: object) -> bytes:
 
 def as_fields(source: str, result: Classification, model: Model) -> dict[str, Any]:
     fields: dict[str, Any] = {"source": source, "subject": result.subject}
+    if result.text_start:
+        fields["text_start"] = result.text_start
     if result.verdict is not None:
         fields["verdict"] = result.verdict
         fields["spam_probability"] = result.spam_probability
@@ -51,7 +57,7 @@ def as_fields(source: str, result: Classification, model: Model) -> dict[str, An
 
 def heading(form: Format, model: Model) -> bytes:
     if form == "csv":
-        return _csv([_columns(model)])
+        return csv_lines([columns(model)])
     if form == "table":
         first, second = ("VERDICT", "SPAM") if model.spam_classes else ("LABEL", "CHANCE")
         width = _label_width(model)
@@ -63,8 +69,8 @@ def render(form: Format, rows: Iterable[Row], model: Model) -> bytes:
     if form == "jsonl":
         return b"".join([json_line(as_fields(source, result, model)) for source, result in rows])
     if form == "csv":
-        columns = _columns(model)
-        return _csv(_cells(as_fields(*row, model), columns) for row in rows)
+        names = columns(model)
+        return csv_lines(cells(as_fields(*row, model), names) for row in rows)
     width = _label_width(model)
     return "".join([_table_line(*row, width) for row in rows]).encode()
 
@@ -103,27 +109,31 @@ def _table_line(source: str, result: Classification, width: int) -> str:
     first = result.verdict or result.label or ""
     if result.verdict and result.probabilities:
         first += f" ({result.label})"
-    subject = f"({result.error})" if result.error else result.subject[:_SUBJECT_WIDTH]
+    subject = (
+        f"({result.error})"
+        if result.error
+        else (result.text_start or result.subject)[:_SUBJECT_WIDTH]
+    )
     line = f"{first:<{width}}  {_chance(result):6.1%}  {subject:<{_SUBJECT_WIDTH}}  {source}"
     return printable(line) + "\n"
 
 
-def _columns(model: Model) -> list[str]:
+def columns(model: Model) -> list[str]:
     spam = ["verdict", "spam_probability", "score"] if model.spam_classes else []
     by_class = [] if model.classes == ["ham", "spam"] else [f"p_{name}" for name in model.classes]
-    return ["source", "subject", *spam, "label", *by_class, "error"]
+    return ["source", "subject", *spam, "label", *by_class, "error", "text_start"]
 
 
-def _cells(fields: dict[str, Any], columns: list[str]) -> list[Any]:
+def cells(fields: dict[str, Any], names: list[str]) -> list[Any]:
     fields |= {f"p_{name}": chance for name, chance in fields.get("probabilities", {}).items()}
-    return [fields.get(column) for column in columns]
+    return [fields.get(name) for name in names]
 
 
-def _csv(rows: Iterable[list[Any]]) -> bytes:
+def csv_lines(rows: Iterable[list[Any]], as_text: Callable[[str], str] = spreadsheet_text) -> bytes:
     import csv
 
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(
-        [spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
+        [as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
     )
     return text.getvalue().encode()
