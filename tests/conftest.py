@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.corpora import Corpora
 from tests.support import STORED
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -32,7 +33,7 @@ def home(tmp_path_factory, monkeypatch):
 def corpora():
     if not os.environ.get("SPAMFILTER_CORPORA"):
         pytest.skip("SPAMFILTER_CORPORA is not set; see data/README.md")
-    return Path(os.environ["SPAMFILTER_CORPORA"])
+    return Corpora(Path(os.environ["SPAMFILTER_CORPORA"]))
 
 
 @pytest.fixture

@@ -61,7 +61,7 @@ def test_hidden_innocent_words_do_not_turn_spam_into_ham(corpora, trained):
 
 
 def test_every_message_is_read_and_gets_a_verdict(corpora, trained):
-    files = sorted(corpora.rglob("*.eml"))
+    files = corpora.files("*.eml")
     results = list(SpamFilter.load(trained).classify_many(path.read_bytes() for path in files))
     assert len(results) > 47_000
     assert [path for path, result in zip(files, results, strict=True) if result.error] == []

@@ -113,7 +113,7 @@ def is_raw_message(path):
 
 
 def test_every_message_of_the_corpora_comes_out_the_same_apart_from_the_verdict(corpora, model):
-    spam_filter, paths = SpamFilter.load(model), list(filter(is_raw_message, corpora.rglob("*")))
+    spam_filter, paths = SpamFilter.load(model), list(filter(is_raw_message, corpora.files("*")))
     assert len(paths) > 10_000
     for start in range(0, len(paths), 500):
         batch = paths[start : start + 500]

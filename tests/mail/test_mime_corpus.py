@@ -13,7 +13,7 @@ def words(text):
 
 def test_subjects_and_text_match_mail_parsers(corpora):
     compared = 0
-    for path in sorted(corpora.glob("mime/stalwart/*/*.eml")):
+    for path in sorted((corpora / "mime").glob("stalwart/*/*.eml")):
         expected = json.loads(path.with_suffix(".json").read_bytes())
         message = read_message(path.read_bytes())
         subjects = [h["value"] for h in expected["parts"][0]["headers"] if h["name"] == "subject"]

@@ -4,6 +4,7 @@ import pytest
 
 from spamfilter.errors import SourceError
 from spamfilter.sources import read
+from tests.corpora import Corpora
 from tests.sources.mail_samples import LABELLED, labels, message, write, write_tree
 
 FILES = {"data/inmail.1": message("one"), "data/my mail.eml": message("two")}
@@ -45,6 +46,6 @@ def test_a_faulty_index_names_the_cause(tmp_path: Path, content: str, complaint:
         labels(write(tmp_path / "list", content))
 
 
-def test_a_public_index_with_many_classes(corpora: Path) -> None:
+def test_a_public_index_with_many_classes(corpora: Corpora) -> None:
     found = [stored.label for stored in read([corpora / "folders" / "train.index"], LABELLED)]
     assert (len(found), len(set(found))) == (1418, 8)

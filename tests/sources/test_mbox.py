@@ -14,6 +14,7 @@ from spamfilter.mail.from_line import REACH
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES
 from spamfilter.sources import Skipped, plan, read
 from spamfilter.sources.mbox.splitting import BLOCK_BYTES
+from tests.corpora import Corpora
 from tests.sources.mail_samples import (
     AS_HAM,
     AS_SPAM,
@@ -191,5 +192,5 @@ def test_memory_does_not_grow_with_a_compressed_mailbox(tmp_path: Path) -> None:
 @pytest.mark.parametrize(
     ("name", "count"), [("content-length", 29), ("simple", 3), ("unmunged", 2)]
 )
-def test_mimekits_mailboxes(corpora: Path, name: str, count: int) -> None:
+def test_mimekits_mailboxes(corpora: Corpora, name: str, count: int) -> None:
     assert len(raws(corpora / "mime" / "mimekit" / f"{name}.mbox.txt")) == count

@@ -6,6 +6,7 @@ import pytest
 
 from spamfilter.errors import SourceError
 from spamfilter.sources import Skipped, read
+from tests.corpora import Corpora
 from tests.sources.mail_samples import AS_HAM, LABELLED, SCORE, labels, raws, write
 
 CLEAN = [(b"\nLunch at noon, or later?", "ham"), (b"\nWin a free cruise", "spam")]
@@ -145,6 +146,6 @@ def test_a_missing_column_lists_those_there_are(tmp_path: Path) -> None:
 @pytest.mark.parametrize(
     ("name", "ham", "spam"), [("SMSSpamCollection", 4827, 747), ("trspam.csv", 495, 329)]
 )
-def test_public_tables(corpora: Path, name: str, ham: int, spam: int) -> None:
+def test_public_tables(corpora: Corpora, name: str, ham: int, spam: int) -> None:
     found = Counter(stored.label for stored in read([corpora / "tables" / name], LABELLED))
     assert found == {"ham": ham, "spam": spam}
