@@ -28,7 +28,7 @@ class TableText:
             self._stream.rewind()
         elif isinstance(self._stream, BytesIO):
             self._stream.seek(0)
-        blocks = self._whole_lines()
+        blocks = self._whole_characters()
         for number, block in enumerate(blocks):
             if block.isascii():  # which says nothing of the encoding
                 yield decode(block)
@@ -38,11 +38,12 @@ class TableText:
             yield from map(decoder.decode, blocks)
             yield decoder.decode(b"", final=True)
 
-    def _whole_lines(self) -> Iterator[bytes]:
+    def _whole_characters(self) -> Iterator[bytes]:
         """Half a character at the end of a block would mislead the detection."""
         rest = bytearray()
         while block := self._stream.read(BLOCK_BYTES):
-            if end := max(block.rfind(b"\n"), block.rfind(b"\r")) + 1:
+            line_end = max(block.rfind(b"\n"), block.rfind(b"\r")) + 1
+            if end := line_end or block.rfind(b",") + 1:  # A JSON array is often one line.
                 yield bytes(rest) + block[:end]
                 rest.clear()
             rest += block[end:]
