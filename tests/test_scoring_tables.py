@@ -41,7 +41,9 @@ def csv_rows(*arguments, **options):
     ],
 )
 def test_every_row_gets_a_row(tmp_path, name, content, errors):
-    rows = json_rows("score", write(tmp_path / name, content), "--format", "jsonl")
+    done = run("score", write(tmp_path / name, content), "--format", "jsonl")
+    rows = map(json.loads, done.stdout.splitlines())
+    assert f"with no text: {errors.count('no text')}, the first at line 3.".encode() in done.stderr
     assert [row.get("error") for row in rows] == [e and f"the row has {e}" for e in errors]
 
 

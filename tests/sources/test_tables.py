@@ -38,6 +38,8 @@ FORMS: dict[str, str | bytes] = {
     "Collection": TSV,
     "rows.jsonl": JSON_LINES,
     "rows": JSON_LINES,
+    "pasted.jsonl": f"```json\n// Exported in March\n{JSON_LINES}```\n",
+    "pasted.csv": f"```csv\n{CSV}```\n",
     "array.json": "[" + JSON_LINES.replace("\n\n", ",\n") + "]",
 }
 

@@ -14,6 +14,8 @@ from spamfilter.sources.tables.shape import find_shape
 from spamfilter.sources.tables.table import SAMPLE_ROWS, Record
 from spamfilter.sources.tables.text import TableText, lines_of
 
+_MARKDOWN_FENCE = "```"
+
 
 class DelimitedTable:
     def __init__(
@@ -82,7 +84,7 @@ class DelimitedTable:
         lines, self._unread = self._unread or lines_of(self._text.blocks()), None
         empty_lines: list[int] = []  # A spreadsheet pads the end of a table with these.
         for line, cells in delimited.rows(lines, self._delimiter, self._first_line):
-            if line <= self._header_line:
+            if line <= self._header_line or cells == [_MARKDOWN_FENCE]:
                 continue
             if cells == self._header:  # Files that were joined together repeat it.
                 self._passed_over += 1

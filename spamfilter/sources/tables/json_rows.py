@@ -10,6 +10,7 @@ from spamfilter.mail.limits import MAX_MESSAGE_BYTES
 from spamfilter.sources.tables.text import lines_of
 
 _DECODER = json.JSONDecoder(strict=False)
+_NO_ROW = re.compile(r"\s*+(?:$|#|//|```)")  # blank, a comment, or the fence of pasted Markdown
 _BETWEEN_ITEMS = re.compile(r"(?:[\s,]|\](?:\s*\[)?)*+")
 
 # The number of a line or of an array's item, and its value, which is None if it is broken.
@@ -29,7 +30,7 @@ def _lines(blocks: Iterator[str], ends_in_cr: bool) -> Iterator[Value]:
         line += piece
         if line.endswith(("\n", "\r") if ends_in_cr else "\n"):
             number += 1
-            if line.strip():
+            if not _NO_ROW.match(line):
                 yield number, _parse(line.strip().rstrip(", "))
             line = ""
 

@@ -50,10 +50,7 @@ def table_pieces(
         must_be_clear = options.purpose == "labelled"
         classes = _classes(table.records(columns), columns, source, must_be_clear)
         filed = ((record, classes.get(record.label)) for record in table.records(columns))
-    if is_scored:
-        yield from (_row(*row, table.layout, selection) for row in filed)
-    else:
-        yield from _usable_rows(filed, table.layout, selection)
+    yield from _rows(filed, table.layout, selection)
     for note in table.notes():
         selection.skipped.warn(note)
 
@@ -87,21 +84,23 @@ def _filed_by_stretch(records: Iterator[Record], columns: Columns, source: str) 
         yield from ((record, classes[record.label]) for record in stretch)
 
 
-def _usable_rows(
-    filed: Iterable[_Filed], layout: Layout, selection: Selection
-) -> Iterator[Carried]:
+def _rows(filed: Iterable[_Filed], layout: Layout, selection: Selection) -> Iterator[Carried]:
+    purpose = selection.options.purpose
     counts: Counter[str] = Counter()
     first_lines: dict[str, int] = {}
     for record, filing in filed:
-        lacks_label = filing is None and selection.options.purpose == "labelled"
+        lacks_label = filing is None and purpose == "labelled"
         if fault := _fault(record) or ("no usable label" if lacks_label else None):
             counts[fault] += 1
             first_lines.setdefault(fault, record.line)
-        elif selection.admits(filing):
+        if purpose == "score" or (not fault and selection.admits(filing)):
             yield _row(record, filing, layout, selection)
     for fault, line in first_lines.items():
-        reason = f"row(s) of {layout.source} with {fault}, the first at line {line}"
-        selection.skipped.add(reason, counts[fault])
+        where = f"of {layout.source} with {fault}"
+        if purpose == "score":
+            selection.skipped.warn(f"Rows {where}: {counts[fault]:,}, the first at line {line}.")
+        else:
+            selection.skipped.add(f"row(s) {where}, the first at line {line}", counts[fault])
 
 
 def _row(record: Record, filing: str | None, layout: Layout, selection: Selection) -> Carried:
