@@ -1,6 +1,6 @@
 """Run the benchmarks: python -m benchmarks [SECTION...]. Each prints a Markdown table.
 
-They need Linux, SPAMFILTER_CORPORA, and Debian's bogofilter, spamassassin and time.
+They need Linux, SPAMFILTER_CORPORA, and Debian's bogofilter, chromium, spamassassin and time.
 """
 
 import os
@@ -11,7 +11,16 @@ from pathlib import Path
 
 from benchmarks.bench import Bench
 
-SECTIONS = ("accuracy", "scoring", "commands", "training", "learning", "cluster", "delivery")
+SECTIONS = (
+    "accuracy",
+    "scoring",
+    "commands",
+    "training",
+    "learning",
+    "cluster",
+    "delivery",
+    "visibility",
+)
 
 
 def main() -> None:

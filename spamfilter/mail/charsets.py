@@ -20,12 +20,27 @@ _MAIL_CODECS = {
     "utf-8-sig": "utf_8",
     "cp850": "cp850",
 }
+_SINGLE_BYTE = ("iso8859", "cp125", "cp850", "cp866", "cp874", "koi8", "mac")
+CONTINUATION_BYTES = bytes(range(0x80, 0xC0))  # Of UTF-8.
 _ESCAPE = 0x1B  # Shifts between the character sets of ISO 2022.
 
 
 def decode(data: bytes, declared: str | None = None) -> str:
     """Decode by the declared charset or, where there is none that we know, by detection."""
     return data.decode(_declared_codec(declared) or detect(data), "replace").removeprefix("\ufeff")
+
+
+def whole_start(data: bytes, length: int) -> bytes:
+    """About `length` bytes, ending between characters: half of one would spoil the detection."""
+    following = data[length : length + 3]
+    return data[: length + len(following) - len(following.lstrip(CONTINUATION_BYTES))]
+
+
+def true_label(data: bytes, declared: str) -> str:
+    """Programs put a single-byte label on UTF-8, and real single-byte text is not valid UTF-8."""
+    if data.isascii() or not (_declared_codec(declared) or "").startswith(_SINGLE_BYTE):
+        return declared
+    return "utf-8" if data.decode(errors="ignore").encode() == data else declared
 
 
 @lru_cache(maxsize=256)

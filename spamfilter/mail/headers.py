@@ -30,6 +30,7 @@ _TYPED_FIELD = re.compile(
 )
 _FIRST = itemgetter(0)
 _LONGEST_NAME = 200
+_LONGEST_ABRIDGED = 4_000
 _ALPHABET = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 _NOT_BASE64 = bytes(set(range(256)).difference(_ALPHABET))
 _ENCODED_WORD = re.compile(rb"=\?([^?\s*]{1,40})(?:\*[\w-]*)?\?([bq])\?([^?]*)\?=", re.I)
@@ -101,6 +102,16 @@ def split_message(data: bytes) -> tuple[Fields, bytes]:
         elif name := _NAMES[written]:
             fields.append((name, value))
     return fields, b"".join(prose) + data[body_at:]
+
+
+def abridge(raw: bytes) -> bytes:
+    """A message whose headers are past the limit, with the start of the first of each name."""
+    head, _, body = (b"\n" + raw).partition(b"\n\n")
+    names = head.lower()
+    kept = []
+    for at in sorted(at for name in _READ if (at := names.find(b"\n%b:" % name)) >= 0):
+        kept.append(_FIELD_BREAK.split(head[at + 1 : at + _LONGEST_ABRIDGED], 1)[0].rstrip())
+    return b"\n".join(kept) + b"\n\n" + body
 
 
 def by_name(fields: Fields) -> dict[bytes, bytes]:

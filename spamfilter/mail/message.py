@@ -1,8 +1,8 @@
 """Read raw bytes into what a person would see of the message.
 
 Training and delivery both call `read_message`, so it reads only what is the same before and
-after a message reaches a mailbox. It raises nothing that a sender can cause: a message past
-a limit comes back empty, with the reason in `error`.
+after a message reaches a mailbox. It raises nothing that a sender can cause: of a message
+past a limit it reads what it can, and adds a sign.
 """
 
 import re
@@ -11,16 +11,20 @@ from functools import partial
 from typing import NamedTuple, TypeVar
 
 from spamfilter.mail import from_line
-from spamfilter.mail.charsets import decode, detect
+from spamfilter.mail.bidi import in_reading_order
+from spamfilter.mail.charsets import decode, detect, whole_start
 from spamfilter.mail.context import NO_CONTEXT, Context
 from spamfilter.mail.disguises import normalise
-from spamfilter.mail.headers import Fields, by_name, decode_words, split_message
+from spamfilter.mail.headers import Fields, abridge, by_name, decode_words, split_message
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES, LimitError
 from spamfilter.mail.links.signs import add_link_signs
 from spamfilter.mail.links.targets import bare_links_in_text
-from spamfilter.mail.mime.walk import Attachment, Parts
+from spamfilter.mail.mime.parts import Attachment
+from spamfilter.mail.mime.report import is_own_servers_report
+from spamfilter.mail.mime.walk import Parts
 from spamfilter.mail.sender.sender import NOBODY, Sender, read_sender
 from spamfilter.mail.sender.signs import add_sender_signs, vouched_signs
+from spamfilter.mail.spacing import join_letters, may_be_spaced
 from spamfilter.mail.text import Visible, read_texts
 
 DEFAULT_TEXT_LIMIT = 500_000
@@ -34,7 +38,6 @@ _RISKY_ENDINGS = tuple(
 )
 _YEAR = re.compile(rb" ((?:19|20)\d\d)\s")
 _FIRST_YEAR_OF_HTTPS = 2018  # Until browsers began to warn of it, honest links were plain http too.
-_SPAMASSASSIN_REPORT = b"Spam detection software, running on"
 
 _In = TypeVar("_In")
 _Out = TypeVar("_Out")
@@ -55,6 +58,8 @@ class Message(NamedTuple):
     signs: set[str]
     context: Context = NO_CONTEXT
     error: str | None = None
+    opening: int = 0
+    """The characters of `text` before a screenful of blank space; all, where there is none."""
 
 
 class _Opened(NamedTuple):
@@ -80,7 +85,7 @@ def read_messages(
     def read_text(opened: _Opened) -> tuple[_Opened, Visible]:
         return opened, read_texts(opened.parts.texts, text_limit, opened.parts.signs)
 
-    texts = _each(read_text, _each(_open, _each(split_raw, raws)))
+    texts = _each(read_text, _each(partial(_open, context), _each(_split, raws)))
     results = _each(partial(_finish, context), texts)
     return [_unreadable(item) if isinstance(item, str) else item for item in results]
 
@@ -91,8 +96,6 @@ def _each(stage: Callable[[_In], _Out], items: Iterable[_In | str]) -> list[_Out
     for item in items:
         try:
             results.append(item if isinstance(item, str) else stage(item))
-        except LimitError as error:
-            results.append(f"not read: {error}")
         except Exception as error:  # One message must never cost the batch.
             results.append(f"not read: the parser failed on it ({type(error).__name__})")
     return results
@@ -106,13 +109,29 @@ def split_raw(raw: bytes) -> tuple[Fields, bytes]:
     """Return the headers that we read and the body, with every line ending in LF."""
     if len(raw) > MAX_MESSAGE_BYTES:
         raise LimitError(f"it is larger than {MAX_MESSAGE_BYTES // 10**6} MB")
+    return split_message(_plain_lines(raw))
+
+
+def _split(raw: bytes) -> tuple[Fields, bytes, bool]:
+    """Also say whether the message is within the limits."""
+    try:
+        return *split_raw(raw), True
+    except LimitError:
+        data = _plain_lines(raw[:MAX_MESSAGE_BYTES])
+    try:
+        return *split_message(data), False
+    except LimitError:
+        return *split_message(b"\n" + abridge(data[1:])), False
+
+
+def _plain_lines(raw: bytes) -> bytes:
     if raw.startswith((b"\xff\xfe", b"\xfe\xff")):
         raw = decode(raw).encode(errors="replace")
     raw = raw.removeprefix(b"\xef\xbb\xbf")
     if raw.find(b"\r") >= 0:
         raw = raw.replace(b"\r\n", b"\n") if b"\n" in raw else raw.replace(b"\r", b"\n")
     start = from_line.sure_length(raw)
-    return split_message(raw[start - 1 :] if start else b"\n" + raw.lstrip())
+    return raw[start - 1 :] if start else b"\n" + raw.lstrip()
 
 
 def subject_of(headers: dict[bytes, bytes], charset: str | None = None) -> tuple[str, str]:
@@ -123,32 +142,44 @@ def subject_of(headers: dict[bytes, bytes], charset: str | None = None) -> tuple
     return subject, _VERDICT_TAG.sub("", subject[:2000]) if may_be_tagged else subject[:2000]
 
 
-def _open(split: tuple[Fields, bytes], unwrap: bool = True) -> _Opened:
-    fields, body = split
+def _open(context: Context, split: tuple[Fields, bytes, bool], unwrap: bool = True) -> _Opened:
+    fields, body, is_whole = split
     headers = by_name(fields)
     if b"content-type" not in headers and (
         body[:99].lstrip().lower().startswith((b"<html", b"<!doctype html"))
     ):
         headers[b"content-type"] = b"text/html"
     parts = Parts(headers, body)
-    if unwrap and parts.enclosed and parts.texts[0].content.startswith(_SPAMASSASSIN_REPORT):
-        return _open(split_raw(parts.enclosed[0]), False)  # The report is a verdict.
+    if unwrap and parts.enclosed and is_own_servers_report(fields, parts, context):
+        return _open(context, _split(parts.enclosed[0]), False)
+    if not is_whole:
+        parts.signs.add("past-a-limit")
     return _Opened(fields, headers, parts)
 
 
 def _finish(context: Context, read: tuple[_Opened, Visible]) -> Message:
-    (fields, headers, parts), (text, links, images) = read
+    (fields, headers, parts), (text, opening, links, images) = read
     signs, charset = parts.signs, parts.charset
     if charset is None and not (written := headers.get(b"subject", b"")).isascii():
         # A subject alone is too short to tell its charset by.
-        charset = detect(b" ".join([written, *(part.content[:2000] for part in parts.texts[:1])]))
+        charset = detect(
+            b" ".join([written, *(whole_start(p.content, 2000) for p in parts.texts[:1])])
+        )
     subject, untagged = subject_of(headers, charset)
     if untagged.isupper() and len(untagged) > 8 and untagged.isascii():
         signs.add("subject-in-capitals")
     in_heading: set[str] = set()
-    from_text = normalise(decode_words(headers.get(b"from", b"")[:1000], charset), in_heading)
+    from_text = decode_words(headers.get(b"from", b""), charset)[:1000]
+    from_text = normalise(in_reading_order(from_text, in_heading), in_heading)
+    untagged = in_reading_order(untagged, in_heading)
+    if may_be_spaced(untagged):
+        untagged = join_letters(untagged, signs)
     bare_links = bare_links_in_text(text)
-    subject_text, text = normalise(untagged, in_heading), normalise(text, signs)
+    subject_text, rest = normalise(untagged, in_heading), text[opening:]
+    text = normalise(text[:opening], signs)
+    opening = len(text)
+    if rest:
+        text += normalise(rest, signs)
     signs |= in_heading
     if in_heading - {"styled-letters"}:  # Shops decorate their subjects with those.
         signs.add("heading-disguised")
@@ -159,7 +190,8 @@ def _finish(context: Context, read: tuple[_Opened, Visible]) -> Message:
     if links or bare_links:
         links = [*dict.fromkeys(links), *((link, "") for link in bare_links)]
         add_link_signs(links, sender, _is_recent(headers), signs)
-    if any(name.lower().rstrip(". ").endswith(_RISKY_ENDINGS) for name, _ in parts.attachments):
+    files = parts.attachments + parts.inner_files
+    if files and any(name.lower().rstrip(". ").endswith(_RISKY_ENDINGS) for name, _ in files):
         signs.add("risky-attachment")
     return Message(
         subject,
@@ -174,6 +206,7 @@ def _finish(context: Context, read: tuple[_Opened, Visible]) -> Message:
         parts.attachments,
         signs,
         context,
+        opening=opening,
     )
 
 

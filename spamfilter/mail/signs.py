@@ -46,6 +46,12 @@ IN_WORDS = {
     "look-alike-letters": "words are spelled with look-alike letters of another alphabet",
     "invisible-characters": "words are split by invisible characters",
     "stray-marks": "letters carry stray marks",
+    "spaced-letters": "words are spelled out with spaces or marks between the letters",
+    "reversed-text": "text is stored backwards, and turned round for the reader",
+    "buried-text": "much of the text comes after a long blank space",
+    "alternatives-differ": "its plain version says something else than the one that is shown",
+    "past-a-limit": "it is too large or too intricate to be read in full",
+    "unreadable-part": "a part of it is damaged or locked, and could not be read",
     "broken-base64": "its encoding is broken",
     "wrong-boundary": "its parts are divided wrongly",
 }

@@ -6,7 +6,9 @@ from spamfilter.errors import SourceError
 from spamfilter.mail import from_line
 from spamfilter.mail.limits import MAX_MESSAGE_BYTES
 from spamfilter.sources.formats import COMPRESSED_MAGIC, OLE_MAGIC
-from spamfilter.sources.records import TOO_LARGE, StoredMessage, cause
+from spamfilter.sources.records import StoredMessage, cause
+
+_MOST_READ = MAX_MESSAGE_BYTES + 10_000  # Still past the limit once a `From ` line is gone.
 
 
 class MessageFile:
@@ -22,11 +24,10 @@ class MessageFile:
         self.label = label
 
     def read(self) -> list[StoredMessage]:
-        if self.size > MAX_MESSAGE_BYTES:
-            return [StoredMessage(self.source, b"", self.label, TOO_LARGE)]
         try:
             with open(self.path, "rb", buffering=0) as file:  # noqa: PTH123
-                data = file.readall()
+                is_whole = self.size <= MAX_MESSAGE_BYTES
+                data = file.readall() if is_whole else file.read(_MOST_READ)
         except OSError as error:
             return [StoredMessage(self.source, b"", self.label, cause(error))]
         return [from_file(self.source, data, self.label)]
@@ -40,7 +41,7 @@ def from_file(source: str, data: bytes, label: str | None) -> StoredMessage:
             from spamfilter.sources.archives.unpacking import decompressed
 
             stream = decompressed(BytesIO(data), data, Allowance(source, len(data)))
-            data = stream.read(MAX_MESSAGE_BYTES + 1)
+            data = stream.read(_MOST_READ)
         if len(data) <= MAX_MESSAGE_BYTES:
             if data.startswith(OLE_MAGIC):
                 from spamfilter.sources.outlook import to_rfc822
@@ -55,8 +56,6 @@ def from_file(source: str, data: bytes, label: str | None) -> StoredMessage:
 
 def from_delivery(source: str, data: bytes, label: str | None) -> StoredMessage:
     """The message as it is, but for a leading `From ` line."""
-    if len(data) > MAX_MESSAGE_BYTES:
-        return StoredMessage(source, b"", label, TOO_LARGE)
     return StoredMessage(source, data[from_line.separator_length(data) :], label)
 
 

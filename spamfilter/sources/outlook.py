@@ -10,7 +10,11 @@ import oxmsg
 from oxmsg.domain.constants import PID_TRANSPORT_MESSAGE_HEADERS
 
 from spamfilter.errors import SourceError
+from spamfilter.mail.limits import MAX_PACKED_SECONDS
+from spamfilter.mail.packed.unpacking import unpack
 from spamfilter.sources.records import cause
+
+_PID_RTF_COMPRESSED = 0x1009
 
 
 def to_rfc822(data: bytes) -> bytes:
@@ -46,6 +50,8 @@ def _header(item: oxmsg.Message) -> bytes:
 def _content(item: oxmsg.Message) -> EmailMessage:
     content = EmailMessage()
     text, html = (item.body or "").rstrip("\0"), (item.html_body or "").rstrip("\0")
+    if not text and not html:
+        text = _rich_text(item)
     content.set_content(text or html, subtype="html" if html and not text else "plain")
     if text and html:
         content.add_alternative(html, subtype="html")
@@ -60,6 +66,13 @@ def _content(item: oxmsg.Message) -> EmailMessage:
         )
     _fix_boundaries(content)
     return content
+
+
+def _rich_text(item: oxmsg.Message) -> str:
+    if not (compressed := item.properties.binary_prop_value(_PID_RTF_COMPRESSED)):
+        return ""
+    pieces = unpack("compressed-rtf", compressed, MAX_PACKED_SECONDS).pieces
+    return "".join(content.decode() for _, _, content in pieces)
 
 
 def _fix_boundaries(content: MIMEPart) -> None:

@@ -33,10 +33,10 @@ def test_a_filtered_message_is_known_when_it_is_taught(model):
     assert b"tests=SPAMFILTER_HAM,SPAMFILTER_TAUGHT" in out
 
 
-def test_a_message_too_large_to_read_goes_through_as_unsure(model):
+def test_a_message_past_the_size_limit_is_judged_by_its_start(model):
     raw = SPAM + b"a" * MAX_MESSAGE_BYTES
     out = run("filter", "--model", model, stdin=raw).stdout
-    assert out.endswith(raw) and b"SPAMFILTER_UNSURE,SPAMFILTER_UNREADABLE" in out[:200]
+    assert out.endswith(raw) and b"tests=SPAMFILTER_SPAM" in out[:200]
 
 
 @pytest.mark.parametrize(
