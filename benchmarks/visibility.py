@@ -95,6 +95,9 @@ def shown_by_chromium(pages: list[str]) -> Iterator[str]:
             # The policy saves asking for each image, and a refresh would leave the page.
             page = re.sub("(?i)http-equiv", "data-equiv", page)
             tab.set_content(_with_no_sources(page), wait_until="domcontentloaded")
+            if "<object" in page.lower():  # Its fallback text appears a moment after the layout.
+                tab.evaluate("document.documentElement.offsetHeight")
+                tab.wait_for_timeout(100)
             yield tab.evaluate(_SHOWN_TEXT)
 
 

@@ -88,7 +88,7 @@ def costly():
     yield styled(b"", b'<p style="%b">' % numbered(b"margin:%d 1;", 30_000))
     yield styled(b"", b"<p>" + numbered(b"<b id=%d>", 500) + b"<p>x" * 95_000)
     yield styled(b"", b"<a href=x><div>" * 30_000)
-    yield styled(b"", b"<bdo dir=rtl>ab" * 25_000 + b"</bdo>" * 9 + b"</x>lure erul")
+    yield styled(b"", b"<bdo dir=rtl>ab" * 25_000 + b" erul")
     yield styled(b"", b"<pre>" + b"<b>\n</b>" * 45_000)
     yield styled(b"", b"<base href=//%b>" % (b"a/" * 100_000) + b"<a href=../x>" * 20_000)
     yield styled(b"", b"<" * 490_000 + b">")
@@ -109,6 +109,13 @@ def costly():
     yield (
         with_parts(attached(b"application/pdf", pdf(pdf_line(b"x") * 900_000)), 3) + b"--b\n\nlure"
     )
+    bomb = attached(b"application/pdf", pdf(pdf_line(b"x") * 900_000))
+    kinds = (b"text/calendar", b"application/ms-tnef", b"application/pkcs7-mime", b"text/rtf")
+    page = styled(
+        b"p{color:red}" * 2, numbered(b"<p style=color:#%06x>x", 9_000) + b"<p>x" * 30_000
+    )
+    parts = (*(attached(kind, b"x") for kind in kinds), bomb, bomb, page)
+    yield with_parts(b"\n--b\n".join(parts), 1)
     rtf = b"{\\rtf1" + b"{\\field{\\*\\fldinst{HYPERLINK " * 3_000
     yield with_parts(attached(b"text/rtf", rtf), 3) + b"--b\n\nlure"
 

@@ -60,6 +60,8 @@ class Message(NamedTuple):
     error: str | None = None
     opening: int = 0
     """The characters of `text` before a screenful of blank space; all, where there is none."""
+    attached_at: int = 0
+    """The characters of `text` before that of attached files and messages."""
 
 
 class _Opened(NamedTuple):
@@ -158,7 +160,7 @@ def _open(context: Context, split: tuple[Fields, bytes, bool], unwrap: bool = Tr
 
 
 def _finish(context: Context, read: tuple[_Opened, Visible]) -> Message:
-    (fields, headers, parts), (text, opening, links, images) = read
+    (fields, headers, parts), (text, opening, attached_at, links, images) = read
     signs, charset = parts.signs, parts.charset
     if charset is None and not (written := headers.get(b"subject", b"")).isascii():
         # A subject alone is too short to tell its charset by.
@@ -175,11 +177,8 @@ def _finish(context: Context, read: tuple[_Opened, Visible]) -> Message:
     if may_be_spaced(untagged):
         untagged = join_letters(untagged, signs)
     bare_links = bare_links_in_text(text)
-    subject_text, rest = normalise(untagged, in_heading), text[opening:]
-    text = normalise(text[:opening], signs)
-    opening = len(text)
-    if rest:
-        text += normalise(rest, signs)
+    subject_text = normalise(untagged, in_heading)
+    text, opening, attached_at = _normalised(text, opening, attached_at, signs)
     signs |= in_heading
     if in_heading - {"styled-letters"}:  # Shops decorate their subjects with those.
         signs.add("heading-disguised")
@@ -207,7 +206,19 @@ def _finish(context: Context, read: tuple[_Opened, Visible]) -> Message:
         signs,
         context,
         opening=opening,
+        attached_at=attached_at,
     )
+
+
+def _normalised(text: str, opening: int, attached_at: int, signs: set[str]) -> tuple[str, int, int]:
+    """Normalising changes lengths, so the two places in the text are found again."""
+    done = ""
+    moved = {}
+    start = 0
+    for end in sorted({opening, attached_at, len(text)}):
+        done += normalise(text[start:end], signs)
+        moved[end], start = len(done), end
+    return done, moved[opening], moved[attached_at]
 
 
 def _is_recent(headers: dict[bytes, bytes]) -> bool:

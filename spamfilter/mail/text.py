@@ -20,7 +20,7 @@ _LONGEST_PADDING = 1_000_000
 _MOST_DECODED_BYTES = 16_000_000  # Invalid bytes can take a second for every 10 MB.
 _HARDLY_ANY_TEXT = 100
 _SUBSTANTIAL_TEXT = 400  # Longer than the footers that lists and gateways add after a gap.
-_FEWEST_WORDS_TO_COMPARE = 20  # Fewer are a note such as "Please view this as HTML".
+_LONGEST_NOTE = 20  # Words. Honest mail has a note such as "Please view this as HTML".
 _ATTACHED_SHARE = 4  # A quarter of the limit holds a lure, and leaves the body the greater say.
 _MOST_ATTACHED = 4  # With more, each one's share would be too short to say anything.
 _SHORTEST_LURE = 16  # A telephone number and a word. Less is a label or a stub.
@@ -34,6 +34,7 @@ _MANY_LETTERS = r"(?:\W*+\w){400}"
 class Visible(NamedTuple):
     text: str
     opening: int  # Characters before a screenful of blank.
+    attached_at: int
     links: list[tuple[str, str]]  # Target, and the text shown for it.
     images: list[str]
 
@@ -52,9 +53,11 @@ def read_texts(parts: list[TextPart], limit: int, signs: set[str]) -> Visible:
         head = room - room // 4
         opening = min(opening, max(head, len(text) - (len(body) - opening)))
     links = reader.links + [(link, "") for link in links_in_text(text)] + reader.attached_links
+    attached_at = len(text)
     if attached:
         text = f"{text}\n{attached}" if text else attached
-    return Visible(text, len(text) if opening is None else opening, links, reader.images)
+    opening = len(text) if opening is None else opening
+    return Visible(text, opening, attached_at, links, reader.images)
 
 
 class _Reader:
@@ -124,8 +127,9 @@ class _Reader:
         if len(shown) >= _HARDLY_ANY_TEXT:
             words = set(filter(str.isalpha, plain.lower().split()))
             shared = words.intersection(shown.lower().split())
-            if len(words) >= _FEWEST_WORDS_TO_COMPARE and 2 * len(shared) < len(words):
-                self._signs.add("alternatives-differ")
+            if 2 * len(shared) < len(words):
+                if len(words) > _LONGEST_NOTE:
+                    self._signs.add("alternatives-differ")
                 return ""
         return "\n" + plain
 
@@ -169,7 +173,7 @@ class _Reader:
 
     def _tidy_html(self, written: str) -> str:
         """Collapse white space as a browser does, so that it cannot push words past the limit."""
-        written = _clip(written.strip(), _LONGEST_PADDING, " ").replace("\n", " ")
+        written = _clip(written, _LONGEST_PADDING, " ").replace("\n", " ")
         written = in_reading_order(written, self._signs)
         text = " ".join(written.split())
         if may_be_spaced(_clip(text, self._limit, " ")):

@@ -197,7 +197,8 @@ def test_verdicts_and_mailbox_marks_change_neither_score_nor_identity(stamped):
 
 def test_spamassassins_report_is_read_past():
     report = b"\nSpam detection software, running on the system mx, has identified this"
-    wrapped = multipart(report, b"Content-Type: message/rfc822\n\n" + HAM)
+    stamp = b"Received: from localhost by mx with SpamAssassin (version 4.0.0)\n"
+    wrapped = stamp + multipart(report, b"Content-Type: message/rfc822\n\n" + HAM)
     assert FILTER.classify(wrapped).score == FILTER.classify(HAM).score
 
 

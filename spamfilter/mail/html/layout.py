@@ -115,7 +115,7 @@ def lay_out(document: Document, styles: dict[Element, Styles], elements: Allowan
                     blank += _LINE
                 is_line_used = False
                 if look.is_indented_away:  # Only the first line is.
-                    look = look.unindented()
+                    look = look.changed({"is_indented_away": False})
                 continue
             if role == _IMAGE and not inner.is_away:
                 source = node.attr("src")
@@ -126,6 +126,7 @@ def lay_out(document: Document, styles: dict[Element, Styles], elements: Allowan
                         opening = len(pieces)
                     blank = blank_at_row = 0
                     shown += _PICTURE
+                    height = 0
                     is_line_used = True
             if is_block:
                 add(PARAGRAPH_END)

@@ -8,11 +8,12 @@ _FILE = (
     rb"(?m)^begin [0-7]{3,4} ([^\n]{1,200})\n"
     rb"((?:M[ -`]{60,61}\n)*+(?:[!-L][ -`]{1,61}\n)?(?:[ `]?\n)?)end$"
 )
+_END = re.compile(rb"\nend")
 
 
 def take_files(content: bytes) -> tuple[bytes, list[tuple[bytes, bytes]]]:
     """The text without the files, and the name and content of each."""
-    if content.find(b"\nend") < 0:
+    if not _END.search(content):
         return content, []
     pieces = re.split(_FILE, content.replace(b"\r\n", b"\n"))
     files = [

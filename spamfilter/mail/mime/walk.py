@@ -30,6 +30,7 @@ Headers = dict[bytes, bytes]
 
 _MEDIA_TYPE = re.compile(rb"[\s\"]*([\w.+-]+/[\w.+-]+)")
 _LIKELY_BOUNDARY = re.compile(rb"\n--([^\n]{1,200})\n(?:content|mime)-", re.I)
+_PADDED_SOFT_BREAK = re.compile(rb"= \n")
 _KINDS = {b"text/html": Kind.HTML, b"text/plain": Kind.PLAIN, b"text/uri-list": Kind.LINKS}
 _FALSE_BOUNDARY_COST = MAX_SCANNED_BYTES // 100_000
 _HEADER_BYTE_COST = 200
@@ -81,7 +82,8 @@ class Parts:
 
         disposition = headers.get(b"content-disposition", b"")
         written = disposition and parameters_of(disposition).get(b"filename")
-        name = decode_words(written or parameters.get(b"name", b""))[-_LONGEST_NAME:]
+        written = written or parameters.get(b"name", b"")
+        name = decode_words(written)[-_LONGEST_NAME:] if written else ""
         is_text = file_types.is_text(media_type)
         is_attached = not is_text or disposition.lstrip()[:10].lower() == b"attachment"
         if name or is_attached:
@@ -264,7 +266,7 @@ class Parts:
 
     def _decode(self, content: bytes, encoding: bytes) -> bytes:
         if encoding.find(b"quoted") >= 0:
-            return binascii.a2b_qp(content.replace(b"= \n", b"=\n"))
+            return binascii.a2b_qp(_PADDED_SOFT_BREAK.sub(b"=\n", content))
         if encoding.find(b"base64") < 0:
             return content
         try:

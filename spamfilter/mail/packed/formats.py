@@ -45,7 +45,8 @@ def _calendar(data: bytes) -> Iterator[Piece]:
     from icalendar.parser import Contentlines
 
     components: list[str] = []
-    for line in islice(filter(None, Contentlines.from_ical(data)), _MOST_CALENDAR_LINES):
+    lines = Contentlines.from_ical(data)  # type: ignore[no-untyped-call]
+    for line in islice(filter(None, lines), _MOST_CALENDAR_LINES):
         try:
             name, _, value = line.parts()
         except ValueError:

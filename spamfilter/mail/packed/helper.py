@@ -26,7 +26,7 @@ def serve() -> None:
         if resource.getrlimit(resource.RLIMIT_DATA)[1] == resource.RLIM_INFINITY:
             resource.setrlimit(resource.RLIMIT_DATA, (MAX_PACKED_MEMORY, MAX_PACKED_MEMORY))
 
-    def answer(*values: object) -> None:
+    def answer(*values: bytes | float) -> None:
         marshal.dump(values, answers)
         answers.flush()
 

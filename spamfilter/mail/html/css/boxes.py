@@ -63,10 +63,14 @@ class Look:
         self.is_hidden = not self.takes_room or of.is_invisible or is_faint
         self.is_plain = not (self.is_hidden or of.is_indented_away or of.keeps_lines)
 
-    def unindented(self) -> "Look":
-        return _look_of(self.inherited._replace(is_indented_away=False))
+    def changed(self, changes: Properties) -> "Look":
+        values = list(self.inherited)
+        for name, value in changes.items():
+            values[_POSITIONS[name]] = value
+        return _look_of(Inherited._make(values))
 
 
+_POSITIONS = {name: at for at, name in enumerate(Inherited._fields)}
 _look_of = lru_cache(maxsize=4096)(Look)
 PAGE = _look_of(Inherited())
 
@@ -108,7 +112,7 @@ def box_of(tag: str, parent: Look, styles: tuple[Style, ...]) -> Box | None:
         changes["left"] = changes.get("left", parent.inherited.left) + right
     if abs(above) >= _SMALLEST_SHIFT:
         changes["top"] = changes.get("top", parent.inherited.top) + above
-    look = _look_of(parent.inherited._replace(**changes)) if changes else parent
+    look = parent.changed(changes) if changes else parent
     control = ""
     if get("unicode-bidi", "").endswith("override"):
         control = RIGHT_TO_LEFT if look.inherited.is_right_to_left else LEFT_TO_RIGHT

@@ -62,7 +62,7 @@ _SWITCHES = ("overflow-x", "overflow-y", "clip", "clip-path")
 
 def cascade(document: Document, tags: int, work: Allowance) -> dict[Element, Styles]:
     """The browser's own, old HTML's attributes, rules from the least specific, inline styles."""
-    found = dict.fromkeys(document.select("a[href]"), _LINK)
+    found: dict[Element, Styles] = dict.fromkeys(document.select("a[href]"), _LINK)
     if not any(type(node) is Doctype for node in document):
         found |= dict.fromkeys(document.iter_elements("table"), _TABLE_WITHOUT_DOCTYPE)
     for element in document.iter_elements(_BROWSERS_OWN):
