@@ -31,7 +31,7 @@ _FLAGS = [
 # From the browser's own layout: a text is shown if some of it lies on the page and inside every
 # box that clips it, large enough to read and unlike the colour behind it.
 _SHOWN_TEXT = r"""() => {
-  const channels = colour => { const c = colour.match(/[\d.]+/g).map(Number); c[3] ??= 1; return c; };
+  const channels = colour => [...colour.match(/[\d.]+/g).map(Number), 1];
   const isShown = (element, boxes) => {
     const style = getComputedStyle(element);
     if (style.visibility != "visible" || parseFloat(style.fontSize) <= 2) return false;
@@ -39,7 +39,8 @@ _SHOWN_TEXT = r"""() => {
     for (let at = element; at; at = at.parentElement) {
       const own = getComputedStyle(at), box = at.getBoundingClientRect();
       opacity *= own.opacity;
-      const clips = /hidden|clip/.test(own.overflow) || box.height <= 1 && own.overflow != "visible";
+      const clips = /hidden|clip/.test(own.overflow) ||
+        box.height <= 1 && own.overflow != "visible";
       if (clips && own.display != "inline" && !at.matches("html,body")) {
         left = Math.max(left, box.left); right = Math.min(right, box.right);
         top = Math.max(top, box.top); bottom = Math.min(bottom, box.bottom);

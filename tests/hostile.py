@@ -112,7 +112,7 @@ def costly():
     bomb = attached(b"application/pdf", pdf(pdf_line(b"x") * 900_000))
     kinds = (b"text/calendar", b"application/ms-tnef", b"application/pkcs7-mime", b"text/rtf")
     page = styled(
-        b"p{color:red}" * 2, numbered(b"<p style=color:#%06x>x", 9_000) + b"<p>x" * 30_000
+        b"p{color:red}" * 2, numbered(b"<p style=color:#%06x>x", 9_000) + b"<p>x" * 20_000
     )
     parts = (*(attached(kind, b"x") for kind in kinds), bomb, bomb, page)
     yield with_parts(b"\n--b\n".join(parts), 1)

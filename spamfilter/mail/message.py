@@ -212,6 +212,9 @@ def _finish(context: Context, read: tuple[_Opened, Visible]) -> Message:
 
 def _normalised(text: str, opening: int, attached_at: int, signs: set[str]) -> tuple[str, int, int]:
     """Normalising changes lengths, so the two places in the text are found again."""
+    if opening == attached_at == len(text):
+        text = normalise(text, signs)
+        return text, len(text), len(text)
     done = ""
     moved = {}
     start = 0

@@ -10,10 +10,11 @@ from spamfilter import Context
 from spamfilter.mail.message import read_message
 from spamfilter.mail.packed import unpacking
 from tests.hostile import attached, pdf, pdf_line
-from tests.support import HAM, SPAM
+from tests.support import CASES, HAM, SPAM
 
 LURE = b"call our refund department"
 PDF = attached(b"application/pdf", pdf(pdf_line(LURE), b"https://pay.example/now"))
+TNEF = (CASES / "packed" / "tnef-body.eml").read_bytes().split(b"--sep-mixed")[2].strip()
 REPORT = b"\nSpam detection software, running on the system mx, has identified this"
 STAMP = b"Received: from localhost by mx\n\twith SpamAssassin (version 4.0.0); 4 Mar 2025\n"
 
@@ -43,6 +44,14 @@ def mixed(*parts):
 )
 def test_of_alternatives_the_one_that_clients_show_counts(parts):
     assert read_message(multipart(b"alternative", *parts)).text == "lure"
+
+
+@pytest.mark.parametrize(
+    "other", [b"Content-Type: text/rtf\n\n{\\rtf1 an innocent text to read}", TNEF]
+)
+def test_a_format_that_few_clients_show_cannot_replace_the_body(other):
+    message = read_message(multipart(b"alternative", b"\nlure", other))
+    assert message.text[: message.attached_at] == "lure" != message.text
 
 
 def test_a_plain_alternative_that_says_something_else_is_left_out():

@@ -10,7 +10,7 @@ from turbohtml import CData, Document, Element, Text
 
 from spamfilter.mail.bidi import PARAGRAPH_END, POP
 from spamfilter.mail.gaps import FILLER, SCREENFUL_OF_LINES, split_at_gap
-from spamfilter.mail.html.css.boxes import BLOCKS, PAGE, Look, box_of
+from spamfilter.mail.html.css.boxes import BLOCKS, PAGE, box_of
 from spamfilter.mail.html.css.cascade import Styles
 from spamfilter.mail.html.css.declarations import pixels
 from spamfilter.mail.limits import Allowance, LimitError
@@ -21,7 +21,12 @@ LONGEST_LINK = 8_000  # Web servers commonly refuse more.
 _INLINE, _BLOCK, _CELL, _ROW, _BREAK, _LINK, _IMAGE, _NEVER_SHOWN = range(8)
 _ROLES = {
     **dict.fromkeys(BLOCKS, _BLOCK),
-    **{"td": _CELL, "th": _CELL, "tr": _ROW, "br": _BREAK, "a": _LINK, "area": _LINK},
+    "td": _CELL,
+    "th": _CELL,
+    "tr": _ROW,
+    "br": _BREAK,
+    "a": _LINK,
+    "area": _LINK,
     "img": _IMAGE,
     **dict.fromkeys(
         "style script title template noframes noembed iframe datalist xml desc metadata defs "

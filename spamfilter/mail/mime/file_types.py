@@ -19,7 +19,13 @@ _SYNONYMS = {
     b"application/x-pkcs7-mime": b"application/pkcs7-mime",
     b"application/vnd.ms-tnef": b"application/ms-tnef",
 }
-_DATA_AS_TEXT = (b"text/calendar", b"text/rfc822-headers", b"text/vcard", b"text/x-vcard")
+_DATA_AS_TEXT = (
+    b"text/calendar",
+    b"text/rtf",
+    b"text/rfc822-headers",
+    b"text/vcard",
+    b"text/x-vcard",
+)
 
 PACKED_FORMATS = {
     b"application/pdf": "pdf",
@@ -29,7 +35,7 @@ PACKED_FORMATS = {
     b"application/ms-tnef": "tnef",
 }
 ENVELOPES = ("signed", "tnef")
-"""These hold the body itself."""
+"""These hold the body itself, unless one has come before them."""
 
 
 def is_text(media_type: bytes) -> bool:

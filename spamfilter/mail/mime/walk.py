@@ -31,7 +31,7 @@ Headers = dict[bytes, bytes]
 _MEDIA_TYPE = re.compile(rb"[\s\"]*([\w.+-]+/[\w.+-]+)")
 _LIKELY_BOUNDARY = re.compile(rb"\n--([^\n]{1,200})\n(?:content|mime)-", re.I)
 _PADDED_SOFT_BREAK = re.compile(rb"= \n")
-_KINDS = {b"text/html": Kind.HTML, b"text/plain": Kind.PLAIN, b"text/uri-list": Kind.LINKS}
+_KINDS = {b"text/html": Kind.HTML, b"text/plain": Kind.PLAIN}
 _FALSE_BOUNDARY_COST = MAX_SCANNED_BYTES // 100_000
 _HEADER_BYTE_COST = 200
 _LONGEST_NAME = 500
@@ -59,7 +59,7 @@ class Parts:
         self.enclosed: list[bytes] = []  # The outermost attached messages.
         self.charset: str | None = None
         self._count = self._scanned = 0
-        self._is_salvaging = is_salvaging
+        self._is_salvaging, self._has_body = is_salvaging, False
 
     def _walk(
         self, headers: Headers, data: bytes, start: int, end: int, depth: int, source: int
@@ -97,7 +97,7 @@ class Parts:
 
         encoding = headers.get(b"content-transfer-encoding", b"").lower()
         content = self._decode(data[start + 1 : end], encoding)
-        if is_attached and packed not in file_types.ENVELOPES:
+        if is_attached and (self._has_body or packed not in file_types.ENVELOPES):
             source = self._count
         if is_message:
             outer = [*self.enclosed, content]
@@ -115,6 +115,7 @@ class Parts:
         charset = charset and true_label(content, charset)
         if source == BODY:
             self.charset = self.charset or charset
+            self._has_body = self._has_body or bool(content and not content.isspace())
         kind = _KINDS.get(media_type, Kind.OTHER)
         files: list[tuple[bytes, bytes]] = []
         if kind is Kind.PLAIN:
@@ -151,6 +152,8 @@ class Parts:
         for content_type, name, piece in pieces:
             if content_type == b"message/rfc822":
                 self._walk_message(piece, depth, source)
+            elif content_type == b"text/uri-list":
+                self.texts.append(TextPart(piece, "utf-8", Kind.LINKS, False, source))
             else:
                 self._walk_piece(content_type, name, piece, depth, source)
         if format_name == "tnef":

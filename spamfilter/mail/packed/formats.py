@@ -10,7 +10,7 @@ Piece = tuple[bytes, bytes, bytes]
 """Content-Type, a file name if it is an attachment, and the content."""
 
 _PLAIN, _HTML = b"text/plain; charset=utf-8", b"text/html; charset=utf-8"
-_LINKS = b"text/uri-list; charset=utf-8"
+_LINKS = b"text/uri-list"
 _PDF_PAGES = 3  # A lure is on the first, or on the one after a cover.
 _MOST_LINKS = 50
 _LONGEST_LINK = 8_000
