@@ -1,6 +1,6 @@
 """Run the benchmarks: python -m benchmarks [SECTION...]. Each prints a Markdown table.
 
-They need Linux, SPAMFILTER_CORPORA, and Debian's bogofilter, spamassassin and time.
+They need Linux, SPAMFILTER_CORPORA, and Debian's bogofilter, chromium, spamassassin and time.
 """
 
 import os
@@ -21,6 +21,7 @@ SECTIONS = (
     "learning",
     "cluster",
     "delivery",
+    "visibility",
 )
 
 
