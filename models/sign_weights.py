@@ -44,13 +44,18 @@ _FROM_THE_CORPORA = {
 # Set by judgement. Honest senders have no use for these, and the corpora have too few of them, or
 # have them only in spam that other signs already give away.
 _DISGUISES = {
+    "past-a-limit": 1.5,
+    "reversed-text": 1.5,
     "heading-disguised": 1.2,
     "sender-looks-random": 1.0,
     "much-hidden-text": 1.0,
     "name-has-recipient": 1.0,
     "name-shows-other-address": 0.7,
     "link-with-user-name": 0.7,
+    "buried-text": 0.7,
     "look-alike-letters": 0.5,
+    "spaced-letters": 0.5,
+    "alternatives-differ": 0.3,
     "stray-marks": 0.3,
 }
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from spamfilter.features.document import Document
 from spamfilter.features.featurizer import Batch, Featurizer
 from spamfilter.features.groups import GROUPS, from_origins, group_numbers, of_kind
+from spamfilter.mail.opening import openings_of
 from spamfilter.mail.signs import IN_WORDS
 from spamfilter.model.model import Model
 
@@ -42,6 +43,9 @@ _READABLE_ORIGINS = ("subject", "body", "link", "attachment")
 
 def explain(model: Model, batch: Batch, limit: int = 10) -> Explanation:
     """Explain the first message of a batch of one."""
+    if model.spam_classes and (openings := openings_of(batch.messages)):
+        alone = model.featurizer.batch_of([openings[0]])
+        batch = max(batch, alone, key=lambda view: float(model.assess_whole(view)[1][0]))
     (message,), (document,) = batch.messages, batch.documents
     words, fields, by_sign = _explain_network(model, document, limit)
     if starter := model.starter:

@@ -14,6 +14,7 @@ from spamfilter.features.featurizer import Batch, Featurizer, Vectors
 from spamfilter.features.groups import BUCKETS, SIGN_GROUP
 from spamfilter.features.slots import Slots
 from spamfilter.mail.context import Context
+from spamfilter.mail.opening import openings_of
 from spamfilter.model.history import History
 from spamfilter.model.network import Floats, Network
 from spamfilter.model.verdicts import Calibration, Doubles, Thresholds, spam_scores, with_scores
@@ -94,17 +95,28 @@ class Model:
         return self.featurizer.read(raws, context, None if every_feature else self._known)
 
     def assess(self, batch: Batch) -> Assessment:
-        log_probabilities = self.log_probabilities(batch.vectors)
+        """A message is as spammy as its opening, whatever is buried or attached after that."""
         if not self.spam_classes:
-            return Assessment(log_probabilities, None)
+            return Assessment(self.log_probabilities(batch.vectors), None)
+        log_probabilities, scores = self.assess_whole(batch)
+        if openings := openings_of(batch.messages):
+            rows = np.array(list(openings))
+            by_class, alone = self.assess_whole(self.featurizer.batch_of(list(openings.values())))
+            is_worse = alone > scores[rows]
+            log_probabilities[rows[is_worse]] = by_class[is_worse]
+            scores[rows[is_worse]] = alone[is_worse]
+        return Assessment(log_probabilities, scores)
+
+    def assess_whole(self, batch: Batch) -> tuple[Doubles, Doubles]:
+        log_probabilities = self.log_probabilities(batch.vectors)
         scores = self.blend.own * spam_scores(log_probabilities, self.is_spam) + self.blend.offset
         if weights := self.sign_weights:
             scores += [math.fsum([weights.get(s, 0) for s in m.signs]) for m in batch.messages]
         if self.starter:
             standard = batch._replace(vectors=self.featurizer.standard_vectors(batch))
-            scores += self.blend.starter * self.starter.scores(standard)
+            scores += self.blend.starter * self.starter.assess_whole(standard)[1]
             scores += self.blend.known_sender * self.history.knows(m.sender for m in batch.messages)
-        return Assessment(with_scores(log_probabilities, self.is_spam, scores), scores)
+        return with_scores(log_probabilities, self.is_spam, scores), scores
 
     def scores(self, batch: Batch) -> Doubles:
         scores = self.assess(batch).scores

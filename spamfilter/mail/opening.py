@@ -1,0 +1,24 @@
+"""A message as its reader first meets it, without what is buried or attached after that."""
+
+from spamfilter.mail.message import Message
+
+_SHORTEST = 40  # A greeting alone says too little to be judged by.
+
+
+def openings_of(messages: list[Message]) -> dict[int, Message]:
+    """By place in the list, for those that have more than an opening."""
+    ends = [min(message.opening, message.attached_at) for message in messages]
+    return {
+        at: _cut(message, end)
+        for at, (message, end) in enumerate(zip(messages, ends, strict=True))
+        if _SHORTEST <= end < len(message.text)
+    }
+
+
+def _cut(message: Message, end: int) -> Message:
+    rest = message.text[end:]
+    return message._replace(
+        text=message.text[:end],
+        links=[link for link in message.links if link.lower() not in rest],
+        attachments=[file for file in message.attachments if file.media_type != "message/rfc822"],
+    )
