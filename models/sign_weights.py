@@ -44,7 +44,7 @@ _FROM_THE_CORPORA = {
 # Set by judgement. Honest senders have no use for these, and the corpora have too few of them, or
 # have them only in spam that other signs already give away.
 _DISGUISES = {
-    "past-a-limit": 1.5,
+    "past-a-limit": 2.0,
     "reversed-text": 1.5,
     "heading-disguised": 1.2,
     "sender-looks-random": 1.0,

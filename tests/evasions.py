@@ -44,6 +44,11 @@ def evasions(raw, innocent):
         if is_html
         else _PLAIN + lure + b"\n" * 120 + thread,
     }
+    outer = message_from_bytes(raw)
+    if not outer.is_multipart() and "bit" in str(outer.get("Content-Transfer-Encoding", "7bit")):
+        # Nothing need be packed anew, which would be a change of its own.
+        filler = b"<br>" * 120 + _as_html(thread) if is_html else b"\n" * 120 + thread
+        bodies["Blank lines, then an innocent thread"] = whole + filler
     routing = b"".join(_ROUTING.findall(innocent.partition(b"\n\n")[0] + b"\n"))
     changed = {name: top + content for name, content in bodies.items()}
     return changed | {"A list's Received and List headers": top + routing + whole}

@@ -39,11 +39,14 @@ def test_numpy_agrees_with_keras_in_any_batch_and_explains_itself(dataset, recip
     network = fit(dataset.matrix, labels, recipe, rows[::2], seed=0).network
     trainer = trainer_for(recipe, len(network.scales), 1 if classes == 2 else classes)
     unseen = rows[1::2]
-    inputs = Inputs(dataset.matrix, recipe, network)
+    inputs = Inputs(recipe, network)
     logits = dataset.matrix.logits(network, unseen, recipe.counts)
     assert (
         np.abs(
-            logits - trainer.model(unpack(inputs.pack(unseen), trainer.shape.width)).numpy()
+            logits
+            - trainer.model(
+                unpack(inputs.pack(dataset.matrix.select(unseen)), trainer.shape.width)
+            ).numpy()
         ).max()
         < 1e-4
     )

@@ -25,8 +25,8 @@ _SPAM_FOR_HALFWAY = 100
 _LEEWAY = np.array(Blend(own=0.3, starter=0.12, known_sender=1.5, offset=0.9))
 _DOUBT = 0.05
 _BOUNDS = [(0, None), (0, None), (None, 0), (None, None)]
-_LEAST_SPAM_ODDS = math.log(1 / 14)
-"""Junk folders are purged, so a mailbox holds far less spam than it gets."""
+_SPAM_ODDS = math.log(1 / 14), 0.0
+"""What a mailbox may be taken to get. Either Junk or the Inbox may have been emptied."""
 
 
 class Opinions(NamedTuple):
@@ -53,14 +53,15 @@ def fit_blend(opinions: Opinions, is_spam: NDArray[np.bool_], own_odds: float) -
     centres = np.array([own_odds, _STARTER_ODDS, 0])
     evidence = np.column_stack([np.column_stack(opinions) - centres, np.ones(len(is_spam))])
     spam, ham = int(is_spam.sum()), int((~is_spam).sum())
-    purged = min(0, math.log((spam + 0.5) / (ham + 0.5)) - _LEAST_SPAM_ODDS)
+    odds = math.log((spam + 0.5) / (ham + 0.5))
+    excess = odds - float(np.clip(odds, *_SPAM_ODDS))
     usual = _USUAL.copy()
     usual[1] += (_STARTER_WITH_MUCH_SPAM - usual[1]) * spam / (spam + _SPAM_FOR_HALFWAY)
     # As in Platt scaling, a sample with no errors does not pass for certainty.
     targets = np.where(is_spam, 1 - _DOUBT / (spam + 1), _DOUBT / (ham + 1))
 
     def loss(weights: Doubles) -> tuple[float, Doubles]:
-        scores, strain = evidence @ weights + purged, (weights - usual) / _LEEWAY
+        scores, strain = evidence @ weights + excess, (weights - usual) / _LEEWAY
         value = (np.logaddexp(0, scores) - targets * scores).sum() + strain @ strain / 2
         return value, (special.expit(scores) - targets) @ evidence + strain / _LEEWAY
 

@@ -75,7 +75,7 @@ class TrainingOptions:
     def feature_settings(self, counts: bool) -> FeatureSettings:
         return FeatureSettings(counts, self.pairs, self.ngrams, self.stem, self.network == "conv")
 
-    def first_recipe(self, ignored_origins: tuple[str, ...]) -> Recipe:
+    def first_recipe(self, ignored_origins: tuple[str, ...], borrowed_headers: bool) -> Recipe:
         is_dense = self.network == "dense" or bool(self.hidden)
         return Recipe(
             network="dense" if is_dense else "conv" if self.network == "conv" else "logistic",
@@ -85,6 +85,7 @@ class TrainingOptions:
             l1=self.l1,
             counts=self.features != "presence",
             fewest_messages=self.min_messages or Recipe.fewest_messages,
+            borrowed_headers=borrowed_headers,
             ignored_origins=ignored_origins,
         )
 

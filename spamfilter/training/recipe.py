@@ -21,6 +21,8 @@ class Recipe:
     counts: bool = True
     fewest_messages: int = 2
     """A feature is learned from only if this many training messages have it."""
+    borrowed_headers: bool = False
+    """Show each spam again with a ham's headers added, as a spammer can add them."""
     ignored_origins: tuple[str, ...] = ()
 
     def most_columns(self, messages: int) -> int:

@@ -118,10 +118,8 @@ def load_dataset(
     server_ids = options.authserv_ids or learn_server_ids(ham)
     if starter and server_ids:
         examples = [vouched_for(example, server_ids, starter) for example in examples]
-    # A table of texts, or mail cut to its subject and body, is no mailbox for strangers to find.
-    is_mailbox = 2 * sum(bool(example.sender.address) for example in examples) > len(examples)
     featurizer = Featurizer(reader.settings)
-    has_strangers = starter and is_mailbox and classes == ["ham", "spam"]
+    has_strangers = starter and is_mailbox(examples, classes)
     strangers = strangers_documents(featurizer) if has_strangers else []
     if stem:  # The stems come from the whole vocabulary, so the vectors are made again.
         documents = [example.document for example in examples] + strangers
@@ -146,6 +144,12 @@ def load_dataset(
         server_ids,
         found.sent,
     )
+
+
+def is_mailbox(examples: list[Example], classes: list[str]) -> bool:
+    """Ham and spam with their senders: not a table of texts, or mail cut to subject and body."""
+    with_sender = sum(bool(example.sender.address) for example in examples)
+    return classes == ["ham", "spam"] and 2 * with_sender > len(examples)
 
 
 def vectorise(featurizer: Featurizer, documents: list[Document]) -> list[Vectors]:

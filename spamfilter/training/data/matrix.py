@@ -39,6 +39,17 @@ class Matrix:
     def select(self, rows: Rows) -> "Matrix":
         return Matrix(self.counts[rows], None if self.sequences is None else self.sequences[rows])
 
+    def followed_by(self, other: "Matrix") -> "Matrix":
+        return Matrix(sparse.vstack([self.counts, other.counts], "csr"), None)
+
+    def with_borrowed_headers(self, rows: Rows, lenders: Rows) -> "Matrix":
+        """These rows, each with the header and delivery features of its lender added."""
+        borrowed = self.counts[lenders]
+        borrowed.data *= from_origins(borrowed.indices, "header", "delivery")
+        borrowed.eliminate_zeros()
+        own = self.select(rows)
+        return Matrix(own.counts.maximum(borrowed), own.sequences)
+
     def vectors(self, rows: Rows, counts: bool = False) -> Vectors:
         chosen = self.counts[rows]
         return Vectors(

@@ -45,13 +45,18 @@ def fit(
     """Train on `rows`, to the best epoch on `held_out` or else for `epochs`."""
     buckets, scales = choose_columns(matrix, rows, labels, recipe)
     columns = Network(buckets, scales, [], recipe.activation)
-    inputs = Inputs(matrix, recipe, columns, len(rows) <= _MOST_WITH_PARTIAL_VIEWS)
+    inputs = Inputs(recipe, columns, len(rows) <= _MOST_WITH_PARTIAL_VIEWS)
     schedule, random = schedule_of(recipe), np.random.default_rng(seed)
     count = min(len(rows), max(_FEWEST_BATCHES, math.ceil(len(rows) / schedule.largest_batch)))
-    batches = [
-        (inputs.pack(piece), tf.constant(labels[piece], tf.int32))
-        for piece in np.array_split(random.permutation(rows), count)
-    ]
+    batches = []
+    for piece in np.array_split(random.permutation(rows), count):
+        batch = matrix.select(piece)
+        if recipe.borrowed_headers and recipe.network != "conv":
+            spam = piece[labels[piece] == 1]
+            lenders = random.choice(rows[labels[rows] == 0], len(spam))
+            batch = batch.followed_by(matrix.with_borrowed_headers(spam, lenders))
+            piece = np.concatenate([piece, spam])
+        batches.append((inputs.pack(batch), tf.constant(labels[piece], tf.int32)))
     classes = int(labels.max()) + 1
     trainer = trainer_for(recipe, len(scales), 1 if classes == 2 else classes)
     trainer.begin(recipe, len(scales), len(rows), count, seed)

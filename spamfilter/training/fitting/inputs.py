@@ -7,7 +7,7 @@ import numpy as np
 from spamfilter.features.featurizer import SEQUENCE_WORDS
 from spamfilter.features.groups import from_origins, of_kind
 from spamfilter.model.network import Network, weigh
-from spamfilter.training.data.matrix import Matrix, Rows
+from spamfilter.training.data.matrix import Matrix
 from spamfilter.training.fitting.backend import tf
 from spamfilter.training.recipe import Recipe
 
@@ -19,10 +19,8 @@ class Inputs:
     words. No one part can then carry the verdict, which lowered 1-AUC by 7%.
     """
 
-    def __init__(
-        self, matrix: Matrix, recipe: Recipe, network: Network, partial_views: bool = False
-    ) -> None:
-        self._matrix, self._recipe, self._network = matrix, recipe, network
+    def __init__(self, recipe: Recipe, network: Network, partial_views: bool = False) -> None:
+        self._recipe, self._network = recipe, network
         buckets, scales = network.buckets, network.scales
         self.views = [scales]
         if partial_views and recipe.network != "conv":
@@ -30,9 +28,10 @@ class Inputs:
             body_words = from_origins(buckets, "body") & ~of_kind(buckets, "ngram")
             self.views += [scales * np.append(False, ~hide) for hide in (outside_body, body_words)]
 
-    def pack(self, rows: Rows) -> Packed:
+    def pack(self, matrix: Matrix) -> Packed:
         """Tensors that take 12 bytes a feature, where a `SparseTensor` takes 20."""
-        vectors = self._matrix.vectors(rows, self._recipe.counts)
+        rows = np.arange(matrix.counts.shape[0])
+        vectors = matrix.vectors(rows, self._recipe.counts)
         if self._recipe.network == "conv" and vectors.sequences is not None:
             return (tf.constant(self._network.columns(vectors.sequences).astype(np.int32)),)
         columns = self._network.columns(vectors.buckets)

@@ -20,7 +20,7 @@ from spamfilter.model.model import Blend, Model
 from spamfilter.model.network import Floats, Network
 from spamfilter.model.verdicts import Calibration, Doubles, Thresholds, spam_scores, with_scores
 from spamfilter.training.data.checks import DataWarning, check_artefacts, check_budget, check_labels
-from spamfilter.training.data.dataset import Dataset
+from spamfilter.training.data.dataset import Dataset, is_mailbox
 from spamfilter.training.data.matrix import Rows
 from spamfilter.training.data.senders import known_out_of_fold
 from spamfilter.training.data.splitting import split_dataset
@@ -171,7 +171,8 @@ def run_study(dataset: Dataset, options: TrainingOptions, progress: Progress) ->
     artefacts, ignored = check_artefacts(dataset, split.seen)
     warnings += artefacts + check_budget(dataset, options.max_false_positives)
     trials = Trials(dataset, split, options.seed)
-    best, rounds = develop(trials, options.first_recipe(ignored), options, progress)
+    first = options.first_recipe(ignored, is_mailbox(dataset.examples, dataset.classes))
+    best, rounds = develop(trials, first, options, progress)
     progress("Scoring every message with a model that did not see it.")
     folds = trials.all_folds(best)
     on_test = dataset.matrix.logits(folds[0].network, split.test, best.recipe.counts)
