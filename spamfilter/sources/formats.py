@@ -14,7 +14,10 @@ XZ_MAGIC = b"\xfd7zXZ\0"
 _BZIP2_MAGIC = tuple(
     b"BZh%d%s" % (level, block) for level in range(1, 10) for block in (b"1AY&SY", b"\x17rE8P")
 )
-COMPRESSED_MAGIC = (GZIP_MAGIC, XZ_MAGIC, *_BZIP2_MAGIC)
+ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+LZ4_MAGIC = b"\x04\x22\x4d\x18"
+DOVECOT_LZ4_MAGIC = b"Dovecot-LZ4\x0d\x2a\x9b\xc5"
+COMPRESSED_MAGIC = (GZIP_MAGIC, XZ_MAGIC, ZSTD_MAGIC, LZ4_MAGIC, DOVECOT_LZ4_MAGIC, *_BZIP2_MAGIC)
 
 MESSAGE_SUFFIXES = (".eml", ".emlx", ".msg")
 MBOX_SUFFIXES = (".mbox", ".mbx", ".mbs", ".mbox.txt")
@@ -44,7 +47,6 @@ _REFUSED_MAGIC = {
     b"!BDN": _OUTLOOK,
     b"7z\xbc\xaf": _OTHER_ARCHIVE,
     b"Rar!\x1a": _OTHER_ARCHIVE,
-    b"\x28\xb5\x2f\xfd": _OTHER_ARCHIVE,
     b"PAR1\x15": "is a Parquet table. Save it as CSV or JSON Lines, and give that file.",
     b"%PDF-": "is a PDF. Save the message as .eml or as plain text, and give that file.",
 }

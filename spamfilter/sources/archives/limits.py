@@ -1,6 +1,7 @@
 """Stop at an archive that unpacks to too much or is damaged, and say why."""
 
 import lzma
+import sys
 import tarfile
 import zipfile
 import zlib
@@ -10,14 +11,20 @@ from contextlib import contextmanager
 from spamfilter.errors import SourceError
 from spamfilter.sources.records import cause
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
 # Mail shrinks to between a half and a twentieth of its size.
 MAX_EXPANSION = 200
 ALWAYS_ALLOWED_BYTES = 1_000_000_000
 MAX_MEMBERS = 1_000_000
 MAX_DEPTH = 4
 
-_DAMAGE = (OSError, EOFError, ValueError, zlib.error, lzma.LZMAError)
-_DAMAGE_IN_ARCHIVES = (zipfile.BadZipFile, tarfile.TarError, NotImplementedError, RecursionError)
+# lz4 raises RuntimeError.
+_DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zlib.error, lzma.LZMAError, zstd.ZstdError)
+_DAMAGE_IN_ARCHIVES = (zipfile.BadZipFile, tarfile.TarError)
 
 
 class ArchiveError(SourceError):

@@ -1,8 +1,5 @@
-"""Read gzip, bzip2, xz, zip and tar in place, within limits. Nothing is written to disk."""
+"""Read gzip, bzip2, xz, zstd, lz4, zip and tar within limits. Nothing is written to disk."""
 
-import bz2
-import gzip
-import lzma
 import re
 import stat
 import tarfile
@@ -12,8 +9,8 @@ from functools import partial
 from io import BufferedIOBase, BytesIO
 from typing import IO, Self, cast
 
+from spamfilter.sources.archives.compression import open_compressed
 from spamfilter.sources.archives.limits import Allowance
-from spamfilter.sources.formats import GZIP_MAGIC, XZ_MAGIC
 
 MAX_STREAMED_ZIP_BYTES = 100_000_000
 _ENCRYPTED = 0x1
@@ -36,12 +33,11 @@ class _Unpacked(BufferedIOBase):
 
 
 def decompressed(stream: BufferedIOBase, head: bytes, allowance: Allowance) -> BufferedIOBase:
-    module = gzip if head.startswith(GZIP_MAGIC) else lzma if head.startswith(XZ_MAGIC) else bz2
-    return _Unpacked(partial(module.open, stream), allowance)
+    return _Unpacked(partial(open_compressed, stream, head), allowance)
 
 
 def unpacked_name(name: str) -> str:
-    return re.sub(r"(?i)\.(t?gz|t?bz2?|t?xz)$", "", name)
+    return re.sub(r"(?i)\.(t?gz|t?bz2?|t?xz|t?zstd?|lz4)$", "", name)
 
 
 def zip_members(
