@@ -4,19 +4,22 @@ import os
 import socket
 import threading
 from contextlib import contextmanager, suppress
-from functools import partial
 
 from spamfilter import SpamFilter, home
-from spamfilter.delivery.imap.account import open_account
+from spamfilter.delivery.imap.access import Access
 from spamfilter.delivery.imap.connection import Login
+from spamfilter.delivery.imap.folders import FolderChoices
 from spamfilter.delivery.imap.job import Job
-from spamfilter.delivery.imap.state import open_state, state_path
+from spamfilter.delivery.imap.sorter import Policy
+from spamfilter.delivery.imap.state import open_state
 from spamfilter.profile.profile import Profile
 from tests.delivery.helpers import crlf
 from tests.delivery.servers import LOOPBACK, PASSWORD
 from tests.support import run
 
 WITHOUT_MOVE = "imap_capability = IMAP4rev1 IDLE UIDPLUS SPECIAL-USE\n"
+NO_SPECIAL_USE = 'namespace inbox {\n mailbox "Zeug für später" {\n auto = no\n }\n}\n'
+LAZY_EXPUNGE = "mail_plugins = lazy_expunge\nplugin {\n lazy_expunge = Kept\n}\n"
 BARE = "imap_capability = IMAP4rev1\n"
 
 
@@ -25,9 +28,16 @@ class Mailbox:
         self.server, self.model, self.junk = server, model, server.junk
         self.user = f"reader-{os.urandom(4).hex()}"
         self.client = server.client(self.user)
+        self.said = []
 
     def add(self, raw, folder="INBOX", flags=(), received=None):
+        self.create(folder)
         self.client.append(folder, crlf(raw), flags, received)
+
+    def create(self, *folders):
+        for folder in folders:
+            if not self.client.folder_exists(folder):
+                self.client.create_folder(folder)
 
     def contents(self, folder="INBOX", criteria="ALL"):
         return [raw.replace(b"\r\n", b"\n") for raw in self._by_uid(folder, criteria).values()]
@@ -70,20 +80,30 @@ class Mailbox:
     def command(self, *options, **keywords):
         return run(*self.arguments(*options), **keywords)
 
-    def sort(self, port=None):
+    def access(self, port=None, **choices):
+        port = port or self.server.port
+        login = Login(LOOPBACK, port, self.user, "none", None, False, lambda: PASSWORD)
+        return Access(login, FolderChoices(**choices), lambda _: None, self.said.append, True)
+
+    def sort(self, port=None, rescan=False, **choices):
         """A `--move` run without the wait for a new process. Returns what it did."""
-        login = Login(
-            LOOPBACK, port or self.server.port, self.user, "none", None, False, lambda: PASSWORD
-        )
-        with open_state(state_path(LOOPBACK, self.user)) as state:
-            account = partial(open_account, login, None, None)
-            job = Job(account, state, SpamFilter.load(self.model), False, print, print)
+        access = self.access(port, **choices)
+        with open_state(access.state_path) as state:
+            job = Job(access, state, SpamFilter.load(self.model), Policy(False, 14, rescan), print)
             return dict(job.run_once())
 
     def _by_uid(self, folder, criteria="UNDELETED"):
         self.client.select_folder(folder, readonly=True)
         found = self.client.fetch(self.client.search(criteria), ["BODY.PEEK[]"])
         return {uid: data[b"BODY[]"] for uid, data in found.items()}
+
+
+def commands_of(sort, mailbox):
+    """The lines that a run, given a port, sends to the server."""
+    sent = []
+    with faulty_link(mailbox.server.port, sent.append) as port:
+        sort(port)
+    return sent
 
 
 @contextmanager
@@ -101,6 +121,7 @@ def faulty_link(port, is_fatal, fault=lambda: None):
             client.makefile("rb") as commands,
             server.makefile("rb") as replies,
         ):
+            listener.close()  # The link stays down.
             client.sendall(replies.readline())
             tag = None
             for command in commands:

@@ -1,13 +1,16 @@
-"""Logging in, choosing folders, and training."""
+"""Logging in, and choosing the junk folder."""
 
-import random
+import os
+import pty
+import subprocess
+from datetime import datetime, timedelta
 
 import pytest
 
-from spamfilter import SpamFilter
-from tests.delivery.helpers import needs
+from tests.delivery.accounts import NO_SPECIAL_USE, commands_of
+from tests.delivery.helpers import delivery, needs
 from tests.delivery.servers import PASSWORD
-from tests.support import HAM, SPAM, run
+from tests.support import COMMAND, HAM, SPAM, run
 
 pytestmark = needs("dovecot", "openssl", root=True)
 
@@ -58,33 +61,49 @@ def test_the_junk_folder_may_be_named_but_must_exist_and_not_be_the_inbox(mailbo
     assert mailbox.contents("Archive") == [SPAM]
 
 
-def made_of(sample, number):
-    """A distinct message in the words of a sample."""
-    choose, words = random.Random(number).choices, sample.split(b"\n\n")[1].split()
-    subject, text = (b" ".join(choose(words, k=length)) for length in (4, 40))
-    return b"From: s%d@example.org\nSubject: %b\n\n%b\n" % (number, subject, text)
+without_special_use = pytest.mark.parametrize(
+    "imap_server", [NO_SPECIAL_USE], indirect=True, ids=["no SPECIAL-USE"]
+)
 
 
-def test_training_takes_the_users_sorting_and_not_the_filters(mailbox):
-    for number in range(20):
-        mailbox.add(made_of(HAM, number), flags=[r"\Seen"])
-        mailbox.add(made_of(SPAM, 100 + number), mailbox.junk)
+def test_we_say_who_we_are_before_opening_a_folder(mailbox):
+    verbs = [line.split()[1:2] for line in commands_of(mailbox.sort, mailbox)]
+    assert verbs.index([b"ID"]) < verbs.index([b"EXAMINE"])
+
+
+def test_the_old_contents_of_another_junk_folder_are_no_lessons(mailbox):
+    mailbox.add(HAM, "Bulk", received=datetime.now() - timedelta(days=9))
+    mailbox.add(delivery(HAM, 2))
+    mailbox.sort()
+    assert mailbox.sort(junk="Bulk") == {}
+    mailbox.drag(delivery(HAM, 2), "INBOX", "Bulk")
+    assert mailbox.sort() == {"learn spam": 1}
+
+
+@without_special_use
+def test_the_junk_folder_is_chosen_once_and_printed(mailbox):
+    mailbox.create("Work.Bulk", "Work.Spam", "Junk Email")
+    mailbox.add(HAM, "Newsletters", received=datetime.now() - timedelta(days=9))
     mailbox.add(SPAM)
+    assert b" is Junk Email.\n" in mailbox.command("--move").stderr
+    mailbox.command("--junk", "Work.Spam")  # A dry run only tries it.
+    mailbox.client.rename_folder("Newsletters", "Bulk")
+    mailbox.create("Spam")
+    mailbox.add(delivery(SPAM, 2))
     assert mailbox.sort() == {"move": 1}
-    stamped = run("filter", "--model", mailbox.model, stdin=SPAM + b"Again.\n").stdout
-    mailbox.add(stamped.replace(b"<draw-1", b"<draw-2"), mailbox.junk)
-    mailbox.add(made_of(SPAM, 200))
+    assert (len(mailbox.contents("Junk Email")), mailbox.lessons()) == (2, [])
 
-    before = mailbox.model.read_bytes()
-    assert b"--replace-model" in mailbox.command("--train", status=2).stderr
-    assert mailbox.model.read_bytes() == before
-    mailbox.command("--train", "--replace-model")
-    trained = SpamFilter.load(mailbox.model)
-    assert trained.model.card["classes"] == {"ham": 20, "spam": 20}
-    assert (
-        trained.classify(made_of(SPAM, 300)).score > 0 > trained.classify(made_of(HAM, 301)).score
-    )
-    assert len(mailbox.contents()) == 21
 
-    mailbox.empty(mailbox.junk)  # Now its own model, so only the lack of spam stops a new training.
-    assert b"has no mail to train on" in mailbox.command("--train", status=2).stderr
+@without_special_use
+def test_in_doubt_nothing_is_moved_until_the_user_has_chosen(mailbox):
+    mailbox.add(SPAM)
+    mailbox.create("Bulk")
+    assert b"--junk one of these: Bulk" in mailbox.command("--move", status=2).stderr
+    mailbox.create("Junk", "Spam")
+    assert b"Say which with --junk" in mailbox.command("--move", status=2).stderr
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, b"Spam\n")
+    subprocess.run([*COMMAND, *map(str, mailbox.arguments())], stdin=terminal, check=True)
+    os.close(keyboard), os.close(terminal)
+    assert mailbox.sort() == {"move": 1}
+    assert mailbox.contents("Spam") == [SPAM]

@@ -5,11 +5,11 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from spamfilter.delivery.imap.account import message_key
 from spamfilter.delivery.imap.state import Copy, Record, open_state, state_path
+from spamfilter.delivery.imap.summary import message_key
 from spamfilter.model.file import load_model, save_model
 from spamfilter.model.verdicts import Thresholds
-from tests.delivery.accounts import BARE, WITHOUT_MOVE
+from tests.delivery.accounts import BARE, LAZY_EXPUNGE, WITHOUT_MOVE
 from tests.delivery.helpers import crlf, delivery, needs
 from tests.delivery.servers import LOOPBACK
 from tests.support import HAM, ROOT, SPAM, run
@@ -87,15 +87,76 @@ def test_a_move_into_junk_is_learned_and_can_be_taken_back(sorted_once):
 
 @pytest.mark.parametrize(
     ("folder", "lessons"),
-    [("Archive", [("ham", SPAM)]), ("Trash", []), ("Trash.Old", []), ("Papierkorb", [])],
+    [
+        *((folder, [("ham", SPAM)]) for folder in ("Archive", "Archive.2025", "Not spam")),
+        *((folder, []) for folder in ("Trash", "Trash.Old", "Papierkorb", "Šiukšlinė")),
+        *((folder, []) for folder in ("Phishing", "Learn Spam", "Archive.Scams", "Receipts")),
+    ],
 )
-def test_filing_from_junk_is_a_correction_and_deleting_is_not(sorted_once, folder, lessons):
+def test_only_a_move_to_a_place_for_wanted_mail_teaches_ham(sorted_once, folder, lessons):
     mailbox = sorted_once
-    if not mailbox.client.folder_exists(folder):
-        mailbox.client.create_folder(folder)
+    mailbox.create(folder)
     mailbox.drag(SPAM, mailbox.junk, folder)
     mailbox.sort()
     assert mailbox.lessons() == lessons
+
+
+def test_the_user_may_name_a_place_for_wanted_mail(sorted_once):
+    sorted_once.create("Receipts")
+    sorted_once.drag(SPAM, sorted_once.junk, "Receipts")
+    assert b"learned ham" in sorted_once.command("--move", "--ham-folder", "Receipts").stdout
+
+
+@pytest.mark.parametrize("imap_server", [LAZY_EXPUNGE], indirect=True, ids=["lazy_expunge"])
+def test_emptying_junk_is_no_lesson_where_the_server_keeps_what_is_expunged(sorted_once):
+    sorted_once.sort()
+    sorted_once.empty(sorted_once.junk)
+    assert SPAM in sorted_once.contents("Kept")
+    assert sorted_once.sort() == {}
+
+
+def test_old_mail_is_left_and_counted_until_it_is_asked_for(mailbox):
+    mailbox.add(SPAM, received=datetime(2021, 5, 1))
+    assert b"over 14 days old: 1." in mailbox.command("--move").stderr
+    assert mailbox.contents() == [SPAM]
+    mailbox.command("--move", "--max-age", "99999")
+    assert mailbox.contents(mailbox.junk) == [SPAM]
+
+
+def test_thunderbirds_verdicts_are_not_the_users_word(mailbox):
+    mailbox.add(SPAM, flags=["NonJunk"])
+    mailbox.add(HAM)
+    mailbox.add(delivery(HAM, 2) + b"More.\n")
+    assert mailbox.sort() == {"move": 1, "leave": 2}
+    mailbox.client.select_folder("INBOX")
+    by_its_filter, by_the_user = mailbox.client.search()
+    mailbox.client.add_flags([by_its_filter], ["Junk"])
+    mailbox.client.add_flags([by_the_user], ["Junk", r"\Seen"])
+    mailbox.client.move([by_its_filter, by_the_user], mailbox.junk)
+    mailbox.sort()
+    assert mailbox.lessons() == [("spam", delivery(HAM, 2) + b"More.\n")]
+
+
+def test_a_rescan_mends_both_kinds_of_mistake_and_respects_the_user(mailbox):
+    sound, bad = mailbox.model.read_bytes(), load_model(mailbox.model)
+    bad.calibration = bad.calibration._replace(slope=-bad.calibration.slope)
+    save_model(bad, mailbox.model)
+    junked_by_user = delivery(HAM, 2).replace(b"Tuesday", b"Monday")
+    mailbox.add(SPAM)
+    mailbox.add(HAM)
+    mailbox.add(junked_by_user, flags=[r"\Seen"])
+    mailbox.sort()
+    assert mailbox.contents(mailbox.junk) == [HAM]
+    mailbox.drag(junked_by_user, "INBOX", mailbox.junk)
+    mailbox.sort()
+    run("forget", "-", "--model", mailbox.model, stdin=junked_by_user)
+    mailbox.model.write_bytes(sound)
+    assert mailbox.sort() == {}
+    assert b"would bring back ham" in mailbox.command("--rescan").stdout
+    assert mailbox.sort(rescan=True) == {"bring back": 1, "move": 1}
+    assert (mailbox.sort(), mailbox.lessons()) == ({}, [])
+    assert mailbox.contents("INBOX", "UNDELETED") == [HAM]
+    assert mailbox.contents(mailbox.junk) == [junked_by_user, SPAM]
 
 
 def test_a_rescue_by_way_of_the_trash_is_learned(sorted_once):

@@ -8,10 +8,15 @@ import zipfile
 from collections.abc import Callable
 from pathlib import Path
 
+import lz4.frame
 import pytest
 
 from spamfilter.errors import SourceError
 from spamfilter.sources import read
+from spamfilter.sources.archives.compression import zstd
+from tests.delivery.accounts import Mailbox
+from tests.delivery.helpers import needs
+from tests.delivery.servers import dovecot
 from tests.sources.mail_samples import labels, mbox, message, raws, write
 from tests.support import CASES
 
@@ -40,6 +45,8 @@ PACKERS: dict[str, Callable[[bytes], bytes]] = {
     "gz": gzip.compress,
     "bz2": bz2.compress,
     "xz": lzma.compress,
+    "zst": zstd.compress,
+    "lz4": lz4.frame.compress,
     "zip": lambda data: zipped({"box": data}),
     "tar": lambda data: tarred({"box": data}),
     "tgz": lambda data: gzip.compress(tarred({"box": data})),
@@ -112,3 +119,18 @@ def test_a_password_is_named_as_the_cause(tmp_path: Path) -> None:
     data[data.index(b"PK\1\2") + 8] |= 1
     with pytest.raises(SourceError, match="needs a password"):
         raws(write(tmp_path / "locked.zip", bytes(data)))
+
+
+@needs("dovecot", "openssl", root=True)
+@pytest.mark.parametrize("method", ["zstd", "lz4"])
+def test_a_maildir_that_dovecot_compressed_is_read_and_damage_is_reported(method):
+    long = message("long") + b"".join(b"line %d\n" % number for number in range(30_000))
+    with dovecot(f"mail_plugins = zlib\nplugin {{\n zlib_save = {method}\n}}\n") as server:
+        mailbox = Mailbox(server, None)
+        mailbox.add(long)
+        maildir = server.maildir(mailbox.user)
+        (file,) = [*maildir.glob("cur/*"), *maildir.glob("new/*")]
+        assert file.stat().st_size < len(long) / 2
+        assert [found.raw.replace(b"\r\n", b"\n") for found in read([maildir])] == [long]
+        file.write_bytes(file.read_bytes()[:-100])
+        assert "damaged" in next(read([maildir])).error

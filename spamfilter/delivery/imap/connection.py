@@ -6,7 +6,7 @@ import ssl
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from getpass import getpass
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -14,6 +14,7 @@ from typing import Literal, NamedTuple
 from imapclient import IMAPClient
 from imapclient.exceptions import IMAPClientError, LoginError
 
+from spamfilter import __version__
 from spamfilter.errors import SpamFilterError
 
 SECRET_VARIABLE = "SPAMFILTER_IMAP_PASSWORD"
@@ -54,28 +55,65 @@ def is_loopback(host: str) -> bool:
         return host.lower() == "localhost"
 
 
+class Connection:
+    def __init__(self, login: Login) -> None:
+        self.login = login
+        self.client = _logged_in(login)
+
+    def reopen(self) -> None:
+        self.drop()
+        self.client = _logged_in(self.login)
+
+    def drop(self) -> None:
+        with suppress(OSError):
+            self.client.shutdown()
+
+
 @contextmanager
-def connect(login: Login) -> Iterator[IMAPClient]:
+def connect(login: Login) -> Iterator[Connection]:
     """Faults of the server and the network, in the block too, come out as `ImapError`."""
+    connection = Connection(login)
+    try:
+        with reporting_faults(login):
+            yield connection
+        with suppress(IMAPClientError, OSError):  # The work is done.
+            connection.client.logout()
+    finally:
+        connection.drop()
+
+
+@contextmanager
+def reporting_faults(login: Login) -> Iterator[None]:
+    """After the login, so the settings are not to blame."""
+    try:
+        yield
+    except (IMAPClientError, OSError) as error:
+        raise ImapError(
+            f"The work on {login.host} stopped: {str(error).rstrip('.')}. No mail is lost, and "
+            "the next try goes on from here."
+        ) from error
+
+
+def _logged_in(login: Login) -> IMAPClient:
     context, secret = _tls_context(login.ca_file), login.secret()
     try:
-        client = IMAPClient(
-            login.host,
-            login.port,
-            ssl=login.security == "tls",
-            ssl_context=context,
-            timeout=_TIMEOUT_SECONDS,
-        )
-        try:
+        with ExitStack() as on_failure:
+            client = IMAPClient(
+                login.host,
+                login.port,
+                ssl=login.security == "tls",
+                ssl_context=context,
+                timeout=_TIMEOUT_SECONDS,
+            )
+            on_failure.callback(lambda: client.socket().close())
             if login.security == "starttls":
                 client.starttls(context)
             _log_in(client, login, secret)
-            yield client
-            with suppress(IMAPClientError, OSError):  # The work is done.
-                client.logout()
-        finally:
-            with suppress(OSError):
-                client.shutdown()
+            if client.has_capability("ID"):  # 163.com and 126.com open no folder without it.
+                with suppress(IMAPClientError):
+                    client.id_({"name": "spamfilter", "version": __version__})
+            on_failure.pop_all()
+            return client
     except ssl.SSLCertVerificationError as error:
         raise ImapError(
             f"The certificate of {login.host} is not trusted: {error.verify_message.rstrip('.')}. "

@@ -3,13 +3,13 @@
 import time
 from collections import Counter
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import NoReturn
 
+from spamfilter.delivery.imap.access import Access
 from spamfilter.delivery.imap.account import Account
 from spamfilter.delivery.imap.connection import ImapError
-from spamfilter.delivery.imap.sorter import Action, Event, Sorter
+from spamfilter.delivery.imap.sorter import Action, Event, Policy, Sorter
 from spamfilter.delivery.imap.state import State
 from spamfilter.delivery.judgement import refresh_filter
 from spamfilter.errors import ModelError
@@ -21,15 +21,14 @@ _LONGEST_PAUSE_SECONDS = 900
 
 @dataclass
 class Job:
-    open_account: Callable[[], AbstractContextManager[Account]]
+    access: Access
     state: State
     spam_filter: SpamFilter
-    dry_run: bool
+    policy: Policy
     report: Callable[[Event], None]
-    warn: Callable[[str], None]
 
     def run_once(self) -> Counter[Action]:
-        with self.open_account() as account:
+        with self.access.open(self.state.listed_folder("junk")) as account:
             return self._sort(account)
 
     def watch(self, interval: float) -> NoReturn:
@@ -37,12 +36,12 @@ class Job:
         has_worked, pause = False, _SHORTEST_PAUSE_SECONDS
         while True:
             try:
-                with self.open_account() as account:
+                with self.access.open(self.state.listed_folder("junk")) as account:
                     while True:
                         before = account.inbox_state()
                         self._sort(account)
                         if not has_worked:
-                            self.warn("Watching the Inbox.")
+                            self.access.say("Watching the Inbox.")
                         has_worked = True
                         account.wait(before, interval)
                         pause = _SHORTEST_PAUSE_SECONDS
@@ -51,7 +50,7 @@ class Job:
                 if not has_worked:
                     raise
                 self.state.rollback()
-                self.warn(f"Reconnecting in {pause} s. {error}")
+                self.access.say(f"Reconnecting in {pause} s. {error}")
                 time.sleep(pause)
                 pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
 
@@ -59,5 +58,9 @@ class Job:
         try:
             self.spam_filter = refresh_filter(self.spam_filter)
         except ModelError as error:
-            self.warn(f"Keeping the model in use: {error}")
-        return Sorter(account, self.state, self.spam_filter, self.dry_run, self.report).run()
+            self.access.say(f"Keeping the model in use: {error}")
+        counts = Sorter(
+            account, self.state, self.access.notes, self.spam_filter, self.policy, self.report
+        ).run()
+        self.policy = self.policy._replace(rescan=False)
+        return counts

@@ -12,19 +12,29 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import Literal, NamedTuple
 
-from spamfilter.delivery.imap.account import INBOX, Account, Mark, Summary
-from spamfilter.delivery.imap.state import Copy, Record, Role, State
-from spamfilter.delivery.judgement import Judgement, judge
+from spamfilter.delivery.imap.account import Account, Mark
+from spamfilter.delivery.imap.folders import INBOX, Use
+from spamfilter.delivery.imap.judging import Judge
+from spamfilter.delivery.imap.notes import Notes
+from spamfilter.delivery.imap.state import LAST_PASS, Copy, Record, Role, State
+from spamfilter.delivery.imap.summary import Summary
+from spamfilter.delivery.judgement import Judgement
 from spamfilter.filter import SpamFilter
-from spamfilter.mail.context import Context
-from spamfilter.mail.message import read_message
+from spamfilter.mail.context import NO_CONTEXT, Context
 from spamfilter.profile.lessons import Label
 
-Action = Literal["move", "leave", "learn spam", "learn ham"]
+Action = Literal["move", "leave", "bring back", "learn spam", "learn ham"]
 
-_SIGNS_OF_INTEREST = frozenset(rb"\seen \answered \flagged $notjunk nonjunk notjunk".split())
 _CLOCK_MARGIN_SECONDS = 3600
 _LONGEST_MOVE_SECONDS = 3600
+_MAX_AGE = "max age in days"
+
+
+class Policy(NamedTuple):
+    dry_run: bool
+    max_age_days: int
+    rescan: bool = False
+    context: Context = NO_CONTEXT
 
 
 class Event(NamedTuple):
@@ -51,8 +61,9 @@ class Sorter:
 
     account: Account
     state: State
+    notes: Notes
     spam_filter: SpamFilter
-    dry_run: bool
+    policy: Policy
     report: Callable[[Event], None]
     _counts: Counter[Action] = field(default_factory=Counter, init=False)
     _just_listed: dict[tuple[str, int], Summary] = field(default_factory=dict, init=False)
@@ -61,23 +72,27 @@ class Sorter:
         started = time.time()
         self._list("inbox", INBOX)
         # Between the two listings, so that mail which leaves Junk later lands past its mark.
-        folders = self.account.filing_folders()
+        uses = self.account.uses()
+        folders = [folder for folder, use in uses.items() if use is Use.WANTED]
         marks = {folder: mark for folder in folders if (mark := self.account.mark(folder))}
         self._list("junk", self.account.junk)
         plan = _Plan()
+        self._settle_announced_moves()
         for key, copies in self.state.unsettled().items():
             self._decide(key, copies, plan)
         junk = self.account.junk
         self._teach(INBOX, self._summaries(INBOX, plan.rescued), "ham")
-        self._teach(junk, self._summaries(junk, plan.junked), "spam")
-        self._teach(junk, self._junked_from_elsewhere(plan.first_seen_in_junk), "spam")
+        self._teach(junk, self._junked_by_the_user(plan), "spam")
         self._teach_filed_from_junk(marks)
         self.state.note_missing()
         self.state.set_marks(marks)
-        self.state.set_fact("last pass", str(started))
+        self.state.set_fact(LAST_PASS, str(started))
         self.state.commit()
         self._finish_moves(plan.half_moved)
-        self._judge(plan.to_judge)
+        if self.policy.rescan:
+            self._bring_back(self.state.placed_by("junk", "filter"))
+        self._judge({*plan.to_judge, *self._to_judge_again()})
+        self.state.set_fact(_MAX_AGE, str(self.policy.max_age_days))
         self.state.commit()
         return self._counts
 
@@ -87,6 +102,17 @@ class Sorter:
             self._just_listed |= {(folder, message.uid): message for message in batch}
             self.state.add_copies(role, batch)
             self.state.commit()
+
+    def _settle_announced_moves(self) -> None:
+        if not (announced := self.notes.announced_moves()):
+            return
+        unsettled = self.state.unsettled()
+        for key, record in announced.items():
+            if {copy.role for copy in unsettled.get(key, ())} == {record.place}:
+                self.state.settle(key, record)
+                self.state.commit()
+                if not self.policy.dry_run:
+                    self.notes.drop_move(key)
 
     def _decide(self, key: bytes, copies: list[Copy], plan: _Plan) -> None:
         record = self.state.record(key)
@@ -112,20 +138,24 @@ class Sorter:
         else:
             self.state.settle(key, Record("inbox" if inbox else "junk", record.decider))
 
-    def _junked_from_elsewhere(self, uids: list[int]) -> Iterator[Summary]:
+    def _junked_by_the_user(self, plan: _Plan) -> Iterator[Summary]:
         """Mail that was on the server before the last pass was moved to Junk, not delivered there.
 
         The rest may be a filter's verdict, even our own, and is no lesson.
         """
-        last_pass = float(self.state.fact("last pass") or "-inf")
-        for message in self._summaries(self.account.junk, uids):
-            is_old = message.received_at < last_pass - _CLOCK_MARGIN_SECONDS
-            if is_old and not message.stamped_as_spam:
+        known_before = float(self.state.fact(LAST_PASS) or "-inf") - _CLOCK_MARGIN_SECONDS
+        from_inbox = set(plan.junked)
+        for message in self._summaries(self.account.junk, plan.junked + plan.first_seen_in_junk):
+            is_old = message.received_at < known_before and not message.is_stamped_as_spam
+            was_moved = is_old or message.uid in from_inbox
+            if was_moved and known_before > 0 and not message.is_junked_by_a_client:
                 yield message
             else:
                 self.state.settle(message.key, Record("junk", "nobody"))
 
     def _teach_filed_from_junk(self, marks: dict[str, Mark]) -> None:
+        if not self.state.fact(LAST_PASS):  # What is missing lay in another junk folder.
+            return
         missing, earlier_marks = self.state.newly_missing_from_junk(), self.state.marks()
         for folder, mark in marks.items() if missing else ():
             earlier = earlier_marks.get(folder, Mark(mark.validity, 1))
@@ -138,14 +168,12 @@ class Sorter:
 
     def _teach(self, folder: str, messages: Iterable[Summary], label: Label) -> None:
         for batch in self.account.bodies(folder, list(messages)):
-            if not self.dry_run:
+            if not self.policy.dry_run:
                 self.spam_filter.learn([raw for _, raw in batch], label, Context(self.account.user))
-            for message, raw in batch:
+            for message, _ in batch:
                 is_spam = label == "spam"
                 self.state.settle(message.key, Record("junk" if is_spam else "inbox", "user"))
-                self._note(
-                    Event("learn spam" if is_spam else "learn ham", read_message(raw).subject)
-                )
+                self._note(Event("learn spam" if is_spam else "learn ham", message.subject))
             self.state.commit()
 
     def _finish_moves(self, half_moved: dict[int, int]) -> None:
@@ -155,37 +183,63 @@ class Sorter:
                 # Keys cover only headers, and nothing is removed on the strength of a key.
                 if [raw] != [copied for _, copied in copy]:
                     self.state.settle(message.key, Record("unknown", "filter"))
-                elif not self.dry_run:
-                    self.account.remove([uid])
+                elif not self.policy.dry_run:
+                    self.account.remove([uid], INBOX)
                     self.state.end_moves([uid])
 
-    def _judge(self, uids: list[int]) -> None:
-        untouched = []
+    def _to_judge_again(self) -> list[int]:
+        earlier_max_age = int(self.state.fact(_MAX_AGE) or self.policy.max_age_days)
+        looks_further_back = self.policy.max_age_days > earlier_max_age
+        uids = self.state.placed_by("inbox", "filter") if self.policy.rescan else []
+        if self.policy.rescan or looks_further_back:
+            uids += self.state.placed_by("inbox", "nobody")
+        return uids
+
+    def _judge(self, uids: Iterable[int]) -> None:
+        days, recent, too_old = self.policy.max_age_days, [], 0
+        oldest = time.time() - days * 86_400
         for message in self._summaries(INBOX, uids):
-            if message.flags & _SIGNS_OF_INTEREST:
-                self.state.settle(message.key, Record("inbox", "nobody"))
+            if message.is_untouched and message.received_at >= oldest:
+                recent.append(message)
             else:
-                untouched.append(message)
-        for batch in self.account.bodies(INBOX, untouched):
-            judgements = judge(self.spam_filter, [raw for _, raw in batch])
-            spam = []
-            for (message, _), judgement in zip(batch, judgements, strict=True):
-                if judgement.is_spam:
-                    spam.append(message)
-                if not judgement.is_spam or self.dry_run:
+                too_old += message.is_untouched
+                self.state.settle(message.key, Record("inbox", "nobody"))
+        judge = Judge(self.account, self.spam_filter, self.policy.context)
+        for judged in judge.in_inbox(recent, self.notes, keeps=self.policy.dry_run):
+            for message, judgement in judged:
+                if not judgement.is_spam or self.policy.dry_run:
                     self.state.settle(message.key, Record("inbox", "filter"))
-            if spam and not self.dry_run:
+            spam = [message for message, judgement in judged if judgement.is_spam]
+            if spam and not self.policy.dry_run:
                 self._move(spam)
-            for judgement in judgements:
-                self._note(
-                    Event("move" if judgement.is_spam else "leave", judgement.subject, judgement)
-                )
+            for _, judgement in judged:
+                action: Action = "move" if judgement.is_spam else "leave"
+                self._note(Event(action, judgement.subject, judgement))
+        if too_old:
+            self.account.warn(
+                f"Unread but not judged, being over {days} days old: {too_old:,}. Some providers "
+                "purge Junk by the date of delivery. To sort older mail too, raise --max-age."
+            )
+
+    def _bring_back(self, uids: list[int]) -> None:
+        """What this filter junked, and would now leave in the Inbox."""
+        junk, judge = self.account.junk, Judge(self.account, self.spam_filter, self.policy.context)
+        unread = [message for message in self._summaries(junk, uids) if not message.is_read]
+        for judged in judge.in_folder(junk, unread):
+            wronged = [(message, found) for message, found in judged if not found.is_spam]
+            if wronged and not self.policy.dry_run:
+                for message, _ in wronged:
+                    self.state.settle(message.key, Record("inbox", "filter"))
+                self.state.commit()
+                self.account.move([message.uid for message, _ in wronged], junk, INBOX)
+            for _, judgement in wronged:
+                self._note(Event("bring back", judgement.subject, judgement))
 
     def _move(self, messages: list[Summary]) -> None:
         uids = [message.uid for message in messages]
         self.state.begin_moves(messages)
         self.state.commit()
-        self.account.move(uids)
+        self.account.move(uids, INBOX, self.account.junk)
         self.state.end_moves(uids)
 
     def _summaries(self, folder: str, uids: Iterable[int]) -> Iterator[Summary]:

@@ -14,12 +14,16 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from spamfilter import home
-from spamfilter.delivery.imap.account import Mark, Summary
+from spamfilter.delivery.imap.account import Mark
+from spamfilter.delivery.imap.summary import Summary
 from spamfilter.errors import SpamFilterError
 
 Role = Literal["inbox", "junk"]
 Place = Literal["inbox", "junk", "unknown"]
 Decider = Literal["nobody", "filter", "user"]
+
+LAST_PASS = "last pass"
+"""The fact of when the last pass over the present junk folder began."""
 
 SCHEMA_VERSION = 1
 _SCHEMA = f"""
@@ -50,6 +54,10 @@ _SCHEMA = f"""
 """
 _REMEMBER_MISSING_SECONDS = 365 * 86_400
 _IS_MISSING = "missing_since IS NULL AND key NOT IN (SELECT key FROM copies)"
+
+
+class BusyError(SpamFilterError):
+    """Another run has the state."""
 
 
 class Copy(NamedTuple):
@@ -88,7 +96,7 @@ def open_state(path: Path) -> Iterator["State"]:
             yield State(database)
     except sqlite3.Error as error:
         if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
-            raise SpamFilterError(
+            raise BusyError(
                 "Another `spamfilter imap` is working on this account. Wait for it, or stop it."
             ) from error
         raise SpamFilterError(
@@ -121,14 +129,29 @@ class State:
         """Drop the copies that have left a folder, and return the UIDs not yet known."""
         run, numbering = self._database.execute, f"{validity} {folder}"
         if self.fact(role) != numbering:
-            # The folder was rebuilt, perhaps from a backup, so what turns up in it was not moved.
+            # The folder is another, or was rebuilt, so what turns up in it was not moved.
             run("DELETE FROM copies WHERE role = ?", (role,))
-            run("UPDATE messages SET place = 'unknown' WHERE place != ?", (role,))
+            if role == "inbox":
+                run("UPDATE messages SET place = 'unknown' WHERE place != 'inbox'")
+            else:  # The Inbox is listed first, so what it holds is known to lie there.
+                elsewhere = "place != 'junk' AND key NOT IN (SELECT key FROM copies)"
+                run(f"UPDATE messages SET place = 'unknown' WHERE {elsewhere}")
+                run("DELETE FROM facts WHERE name = ?", (LAST_PASS,))
             self.set_fact(role, numbering)
         known = {uid for (uid,) in run("SELECT uid FROM copies WHERE role = ?", (role,))}
         gone = [(role, uid) for uid in known - uids]
         self._database.executemany("DELETE FROM copies WHERE role = ? AND uid = ?", gone)
         return uids - known
+
+    def listed_folder(self, role: Role) -> str | None:
+        return (self.fact(role) or "").partition(" ")[2] or None
+
+    def placed_by(self, role: Role, decider: Decider) -> list[int]:
+        """The UIDs of settled messages that lie in this folder alone, by this decider's word."""
+        query = """SELECT uid FROM copies JOIN messages USING (key)
+            WHERE role = :role AND decider = :decider AND status = 'settled'
+            AND key NOT IN (SELECT key FROM copies WHERE role != :role)"""
+        return [uid for (uid,) in self._database.execute(query, {"role": role, "decider": decider})]
 
     def add_copies(self, role: Role, messages: list[Summary]) -> None:
         rows = [(role, message.uid, message.key, time.time()) for message in messages]
