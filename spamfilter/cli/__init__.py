@@ -4,7 +4,9 @@ import gc
 import os
 import sys
 from importlib import import_module
+from typing import Any
 
+from spamfilter import home
 from spamfilter.errors import SpamFilterError
 
 # Only the command that is called gets imported. It is a function or, where two commands share
@@ -27,9 +29,11 @@ COMMANDS = {
     "status": "status.status",
     "filter": "filter.filter",
     "serve": "serve.serve",
-    "imap": "imap.imap",
+    "imap": "imap.Imap",
+    "review": "review.review",
 }
 _BAD_USAGE = 2
+_NO_CONFIG = "--no-config"
 
 
 def main() -> int:
@@ -77,6 +81,8 @@ def run(arguments: list[str]) -> int:
     gc.disable()  # Imports make many objects and no garbage.
     import typer
 
+    uses_config = {_NO_CONFIG, "-h", "--help"}.isdisjoint(arguments)
+    arguments = [word for word in arguments if word != _NO_CONFIG]
     app = typer.Typer(
         add_completion=False,
         no_args_is_help=True,
@@ -87,7 +93,10 @@ def run(arguments: list[str]) -> int:
     )
 
     @app.callback(invoke_without_command=True)
-    def spamfilter(version: bool = typer.Option(False, "--version", help="Print it.")) -> None:
+    def spamfilter(
+        version: bool = typer.Option(False, "--version", help="Print it."),
+        _: bool = typer.Option(False, _NO_CONFIG, help="Ignore config.toml."),
+    ) -> None:
         """A spam filter that learns from your mail and tells you how good it is."""
         if version:
             print("spamfilter", import_module("spamfilter").__version__)
@@ -99,8 +108,38 @@ def run(arguments: list[str]) -> int:
     gc.freeze()
     gc.set_threshold(50_000)  # A batch makes many small objects, and hardly any cycles.
     gc.enable()
+    defaults: dict[str, Any] = {}
     try:
-        app(arguments, prog_name="spamfilter")
+        name = "".join(arguments[:1])
+        if uses_config and name in COMMANDS and os.access(home.folder() / "config.toml", os.F_OK):
+            commands = typer.main.get_group(app).commands
+            defaults[name] = _configured(name, commands[name], arguments[1:])
+        elif name == "imap" and uses_config and "--account" in arguments:
+            raise SpamFilterError(f"--account needs a config.toml in {home.folder()}.")
+        app(arguments, prog_name="spamfilter", default_map=defaults)
     except SystemExit as stop:
         return int(stop.code or 0)
     return 0
+
+
+def _configured(name: str, command: Any, arguments: list[str]) -> dict[str, Any]:
+    """The command's defaults. Several IMAP accounts are run from here, which then exits."""
+    from spamfilter.cli.config import Config
+
+    try:
+        config = Config(home.folder() / "config.toml", COMMANDS)
+        if name != "imap":
+            return config.defaults(name, command)
+    except SpamFilterError as error:
+        if name != "filter":
+            raise
+        from spamfilter.delivery.pipe import complain
+
+        complain("judging without the settings", error)
+        return {}
+    from spamfilter.cli.accounts import chosen_accounts, run_each
+
+    accounts = chosen_accounts(config, command, arguments)
+    if len(accounts) > 1:
+        sys.exit(run_each(config, command, arguments, accounts))
+    return accounts.popitem()[1]
