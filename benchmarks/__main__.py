@@ -11,7 +11,17 @@ from pathlib import Path
 
 from benchmarks.bench import Bench
 
-SECTIONS = ("accuracy", "scoring", "commands", "training", "learning", "cluster", "delivery")
+SECTIONS = (
+    "accuracy",
+    "scoring",
+    "commands",
+    "training",
+    "learning",
+    "cluster",
+    "delivery",
+    "imap",
+    "review",
+)
 
 
 def main() -> None:

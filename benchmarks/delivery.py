@@ -1,6 +1,6 @@
-"""Time `serve` and `imap`.
+"""Time `serve`.
 
-This needs root, spamc, rspamd, redis-server, Dovecot and iproute2, and uses only loopback.
+This needs root, spamc, rspamd, redis-server and iproute2, and uses only loopback.
 """
 
 import json
@@ -10,7 +10,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from unittest.mock import patch
@@ -18,12 +17,9 @@ from unittest.mock import patch
 from benchmarks.bench import Bench, Row
 from benchmarks.delivery_load import CONNECTIONS, MESSAGES, run_load
 from spamfilter import home
-from tests.delivery.servers import NOBODY, PASSWORD, dovecot
-from tests.support import ROOT, run
+from tests.support import ROOT
 
 COLUMNS = ("What", "Ours", "Peer", "Ratio")
-
-_UIDS_PER_FETCH = 128
 
 
 def rows(bench: Bench) -> Iterator[Row]:
@@ -31,12 +27,11 @@ def rows(bench: Bench) -> Iterator[Row]:
     raws = [message.raw for message in bench.mail("spamassassin")]
     with (
         tempfile.TemporaryDirectory() as folder,
-        patch.dict(os.environ, SPAMFILTER_HOME=folder, SPAMFILTER_IMAP_PASSWORD=PASSWORD),
+        patch.dict(os.environ, SPAMFILTER_HOME=folder),
     ):
         model = Path(shutil.copy(home.starter_model(), home.own_model(home.folder())))
         yield from _load_rows(raws, model)
         yield from _latency_rows(corpus, model)
-        yield from _imap_rows(raws)
 
 
 def _load_rows(raws: list[bytes], model: Path) -> Iterator[Row]:
@@ -70,37 +65,3 @@ def _latency_rows(corpus: Path, model: Path) -> Iterator[Row]:
         f"rspamd through rspamc, {1000 * seconds['rspamc']:.1f} ms",
         f"{seconds['spamc'] / seconds['rspamc']:.2f}x the time",
     )
-
-
-def _imap_rows(raws: list[bytes]) -> Iterator[Row]:
-    with dovecot() as server, server.client("reader") as client:
-        client.select_folder("INBOX")
-        for number, raw in enumerate(raws):
-            path = server.maildir("reader") / "new" / str(number)
-            path.write_bytes(raw)
-            os.chown(path, NOBODY, NOBODY)
-
-        def download() -> float:
-            started = time.perf_counter()
-            client.select_folder("INBOX", readonly=True)
-            uids = client.search()
-            for start in range(0, len(uids), _UIDS_PER_FETCH):
-                client.fetch(uids[start : start + _UIDS_PER_FETCH], ["BODY.PEEK[]"])
-            return time.perf_counter() - started
-
-        def sort() -> float:
-            started = time.perf_counter()
-            run("imap", *server.options("reader"), "--security", "none", "--move")
-            return time.perf_counter() - started
-
-        download()  # Dovecot indexes new mail when it is first read.
-        downloading, sorting = download(), sort()
-        moved = client.folder_status(server.junk)[b"MESSAGES"]
-        sort()  # Takes note of where the moved mail landed.
-        yield (
-            f"`imap --move` against Dovecot, {len(raws):,} new messages, {moved:,} moved",
-            f"{len(raws) / sorting:,.0f} a second",
-            f"only downloading them with IMAPClient, {len(raws) / downloading:,.0f} a second",
-            f"{sorting / downloading:.1f}x the time",
-        )
-        yield "`imap --move` on that account with nothing new", f"{sort():.2f} s", "", ""

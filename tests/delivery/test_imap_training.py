@@ -95,7 +95,7 @@ def test_training_replaces_only_its_own_model_and_works_with_an_empty_junk_folde
     assert trained.model.card["classes"] == {"ham": 20, "spam": 0}
     assert trained.model.authserv_ids == ("mx.example.com",)
     assert trained.profile.correspondents() == {"kim@example.net"}
-    assert trained.classify(made_of(SPAM, 200)).verdict == "spam"
+    assert trained.classify(SPAM).verdict == "spam"
     assert len(mailbox.contents()) == 20
 
     mailbox.command("--train")  # It is now the account's own.
