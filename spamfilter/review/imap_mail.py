@@ -79,7 +79,11 @@ class ImapMail:
                 self._access.notes,
             )
             notes.announce_move(place.message.key, record)
-            self._account.move([place.message.uid], place.folder, self._folders[label])
+            try:
+                self._account.move([place.message.uid], place.folder, self._folders[label])
+            except Exception:
+                notes.drop_move(place.message.key)
+                raise
             return True
 
     @contextmanager

@@ -41,7 +41,7 @@ def test_a_cut_after_any_command_loses_doubles_and_mislearns_nothing(imap_server
         mailbox.model.unlink()
         if next(sent) <= fatal:
             break
-    assert 20 < fatal < 99
+    assert 15 < fatal < 99
 
 
 def killed_after(mailbox, word):

@@ -159,6 +159,17 @@ def test_a_rescan_mends_both_kinds_of_mistake_and_respects_the_user(mailbox):
     assert mailbox.contents(mailbox.junk) == [junked_by_user, SPAM]
 
 
+def test_a_move_back_long_after_a_review_is_the_users_word(sorted_once, monkeypatch):
+    mailbox = sorted_once
+    with monkeypatch.context() as last_week:
+        last_week.setattr("time.time", LAST_WEEK.timestamp)
+        mailbox.access().notes.announce_move(message_key(crlf(HAM)), Record("junk", "user"))
+    mailbox.drag(HAM, "INBOX", mailbox.junk)
+    mailbox.drag(HAM, mailbox.junk, "INBOX")
+    assert mailbox.sort() == {"learn ham": 1}
+    assert mailbox.access().notes.announced_moves() == {}
+
+
 def test_a_rescue_by_way_of_the_trash_is_learned(sorted_once):
     mailbox = sorted_once
     mailbox.drag(SPAM, mailbox.junk, "Trash")

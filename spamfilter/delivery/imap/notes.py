@@ -3,6 +3,7 @@
 A dry run and the review page must work while `--watch` is running. None of this is mail.
 """
 
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -38,12 +39,13 @@ class Notes:
 
     def announce_move(self, key: bytes, record: Record) -> None:
         """The review page teaches for itself, so its move must be no second lesson."""
-        self._write(_MOVE + key.hex(), list(record))
+        self._write(_MOVE + key.hex(), [*record, time.time()])
 
-    def announced_moves(self) -> dict[bytes, Record]:
+    def announced_moves(self) -> dict[bytes, tuple[Record, float]]:
+        """Each with when it was announced."""
         names = [path.name for path in self._folder.glob(_MOVE + "[0-9a-f]" * 32)]
         found = {bytes.fromhex(name.removeprefix(_MOVE)): self._read(name) for name in names}
-        return {key: Record(*record) for key, record in found.items() if record}
+        return {key: (Record(*note[:2]), note[2]) for key, note in found.items() if note}
 
     def drop_move(self, key: bytes) -> None:
         (self._folder / (_MOVE + key.hex())).unlink(missing_ok=True)

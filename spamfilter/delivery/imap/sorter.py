@@ -27,6 +27,7 @@ Action = Literal["move", "leave", "bring back", "learn spam", "learn ham"]
 
 _CLOCK_MARGIN_SECONDS = 3600
 _LONGEST_MOVE_SECONDS = 3600
+_LONGEST_REVIEW_MOVE_SECONDS = 300  # A command times out sooner.
 _MAX_AGE = "max age in days"
 
 
@@ -77,7 +78,7 @@ class Sorter:
         marks = {folder: mark for folder in folders if (mark := self.account.mark(folder))}
         self._list("junk", self.account.junk)
         plan = _Plan()
-        self._settle_announced_moves()
+        self._take_up_announced_moves()
         for key, copies in self.state.unsettled().items():
             self._decide(key, copies, plan)
         junk = self.account.junk
@@ -103,13 +104,14 @@ class Sorter:
             self.state.add_copies(role, batch)
             self.state.commit()
 
-    def _settle_announced_moves(self) -> None:
-        if not (announced := self.notes.announced_moves()):
-            return
-        unsettled = self.state.unsettled()
-        for key, record in announced.items():
-            if {copy.role for copy in unsettled.get(key, ())} == {record.place}:
-                self.state.settle(key, record)
+    def _take_up_announced_moves(self) -> None:
+        """Once such a move is on record, only a later one by the user differs from it."""
+        announced = self.notes.announced_moves()
+        unsettled = self.state.unsettled() if announced else {}
+        for key, (record, announced_at) in announced.items():
+            has_arrived = {copy.role for copy in unsettled.get(key, ())} == {record.place}
+            if has_arrived or time.time() - announced_at > _LONGEST_REVIEW_MOVE_SECONDS:
+                self.state.set_record(key, record)
                 self.state.commit()
                 if not self.policy.dry_run:
                     self.notes.drop_move(key)

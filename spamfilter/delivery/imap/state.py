@@ -171,8 +171,11 @@ class State:
         row = self._database.execute(query, (key,)).fetchone()
         return Record(*row) if row else None
 
-    def settle(self, key: bytes, record: Record) -> None:
+    def set_record(self, key: bytes, record: Record) -> None:
         self._database.execute("REPLACE INTO messages VALUES (?, ?, ?, NULL)", (key, *record))
+
+    def settle(self, key: bytes, record: Record) -> None:
+        self.set_record(key, record)
         self._database.execute("UPDATE copies SET status = 'settled' WHERE key = ?", (key,))
 
     def begin_moves(self, messages: list[Summary]) -> None:
