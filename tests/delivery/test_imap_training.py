@@ -3,12 +3,9 @@
 import random
 from collections import Counter
 
-import pytest
-
 from spamfilter import Context, SpamFilter
 from spamfilter.delivery.imap.harvest import Harvest
 from spamfilter.delivery.imap.state import open_state
-from spamfilter.errors import TrainingError
 from spamfilter.mail.identity import bears_our_spam_verdict
 from tests.delivery.helpers import delivery, needs
 from tests.support import HAM, SPAM, run
@@ -49,8 +46,8 @@ def test_mail_that_nobody_vouched_for_is_not_ham(mailbox):
     mailbox.add(delivery(HAM, 10), "Lists")
     for number, raw in enumerate([SPAM, SPAM, HAM], 20):
         mailbox.add(delivery(raw, number), "Šlamštas", READ)
-    with pytest.raises(TrainingError, match="--ham-folder"):
-        harvest(mailbox)
+    assert b"found 0. Give --ham" in mailbox.command("--train", "--replace-model", status=2).stderr
+    assert taken(mailbox) == {}
     assert "INBOX: took 0 as ham; left out 3 unread and 1 like spam." in mailbox.said
     mailbox.add(delivery(SPAM, 30), flags=[r"\Answered"])
     mailbox.add(delivery(SPAM, 31), "Archive", READ)

@@ -105,6 +105,7 @@ def _logged_in(login: Login) -> IMAPClient:
                 ssl_context=context,
                 timeout=_TIMEOUT_SECONDS,
             )
+            client.normalise_times = False  # Local time is ambiguous once a year, and slow.
             on_failure.callback(lambda: client.socket().close())
             if login.security == "starttls":
                 client.starttls(context)

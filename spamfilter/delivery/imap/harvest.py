@@ -15,7 +15,6 @@ from spamfilter.delivery.imap.state import State
 from spamfilter.delivery.imap.summary import Summary
 from spamfilter.delivery.judgement import REQUIRED_POINTS, Judgement, judge
 from spamfilter.delivery.splice import without_verdicts
-from spamfilter.errors import TrainingError
 from spamfilter.filter import SpamFilter
 from spamfilter.mail.context import Context
 from spamfilter.model.file import load_model
@@ -48,20 +47,13 @@ class Harvest:
         for folder in [name for name in uses if uses[name] is Use.SENT]:
             yield from self._sent(folder, sorted(uids[folder])[-self._limit :])
         sizes = {name: len(uids[name]) for use in _HAM_USES for name in uses if uses[name] is use}
-        shares, taken = _fair_shares(sizes, self._limit), 0
+        shares = _fair_shares(sizes, self._limit)
         for folder in filter(shares.get, sizes):
             messages = self._newest(folder, uids[folder], shares[folder])
-            for message in self._ham(folder, uses[folder], messages):
-                taken += 1
-                yield message
+            yield from self._ham(folder, uses[folder], messages)
         if unused := [name for name in uses if uses[name] is Use.NONE]:
             say(f"Not used: {', '.join(unused)}.")
         say("To choose otherwise, give --ham-folder or --skip-folder.")
-        if not taken:
-            raise TrainingError(
-                "There is no mail that you have read, answered or archived, so none is known to "
-                "be wanted. Give --ham-folder a folder that holds no spam, or leave out --train."
-            )
 
     def _spam(self, messages: list[Summary]) -> Iterator[StoredMessage]:
         """Training screens what bears our stamp, so a filter's own moves are given one."""

@@ -1,5 +1,6 @@
 """Train a model on an account."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,7 +9,9 @@ from spamfilter.delivery.imap.harvest import Harvest
 from spamfilter.delivery.imap.state import State
 from spamfilter.errors import ModelError, TrainingError
 from spamfilter.model.file import load_model
+from spamfilter.sources import StoredMessage
 from spamfilter.training.api import train
+from spamfilter.training.data.dataset import FEWEST_PER_CLASS
 from spamfilter.training.options import TrainingOptions
 
 if TYPE_CHECKING:
@@ -36,12 +39,24 @@ def train_on_account(
                 "or --model FILE to keep both."
             )
         force = True  # A model of other mail is no measure for this one.
-    mail = harvest.mail()
+    mail = _with_enough_ham(harvest.mail())
     result = train(messages=mail, model=model, options=options, force=force, progress=progress)
     ours = {*_trained(state), load_model(Path(result.model)).checksum}
     state.set_fact(_TRAINED_MODELS, " ".join(ours))
     state.commit()
     return result
+
+
+def _with_enough_ham(mail: Iterator[StoredMessage]) -> Iterator[StoredMessage]:
+    ham = 0
+    for message in mail:
+        ham += message.label == "ham"
+        yield message
+    if ham < FEWEST_PER_CLASS:
+        raise TrainingError(
+            f"Training takes {FEWEST_PER_CLASS} messages that you have read, answered or archived, "
+            f"and found {ham}. Give --ham-folder a folder that holds no spam, or leave out --train."
+        )
 
 
 def _was_trained_here(path: Path, state: State) -> bool:
