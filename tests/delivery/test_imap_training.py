@@ -61,8 +61,10 @@ def test_a_busy_folder_does_not_crowd_out_a_small_one(mailbox):
     assert taken(mailbox, limit=6) == {("Bank", "ham"): 2, ("Archive", "ham"): 4}
 
 
-def test_what_a_filter_junked_is_marked_for_screening(mailbox):
-    mailbox.add(HAM, flags=READ)
+def test_spam_does_not_outnumber_ham_and_what_a_filter_junked_is_screened(mailbox):
+    for number in range(3):
+        mailbox.add(delivery(HAM, number), flags=READ)
+    mailbox.add(delivery(SPAM, 1), mailbox.junk)
     mailbox.add(SPAM)
     mailbox.sort()
     mailbox.add(delivery(SPAM, 2), mailbox.junk, ["Junk"])

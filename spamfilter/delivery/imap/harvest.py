@@ -36,26 +36,30 @@ class Harvest:
         self._met: set[bytes] = set()
 
     def mail(self) -> Iterator[StoredMessage]:
-        """Junk and Sent come first: Gmail shows one message in several folders."""
+        """Junk and Sent are listed first: Gmail shows one message in several folders."""
         account, say = self._account, self._account.warn
         uses = account.uses()
         if INBOX in account.choices.skipped:
             uses[INBOX] = Use.NONE
         uses |= {name: Use.NONE for name in uses if not account.mark(name)}
         uids = {name: account.listing(name)[1] for name in uses if uses[name] is not Use.NONE}
-        yield from self._spam(self._newest(account.junk, uids[account.junk], self._limit))
+        junked = self._newest(account.junk, uids[account.junk], self._limit)
         for folder in [name for name in uses if uses[name] is Use.SENT]:
             yield from self._sent(folder, sorted(uids[folder])[-self._limit :])
         sizes = {name: len(uids[name]) for use in _HAM_USES for name in uses if uses[name] is use}
-        shares = _fair_shares(sizes, self._limit)
+        shares, hams = _fair_shares(sizes, self._limit), 0
         for folder in filter(shares.get, sizes):
             messages = self._newest(folder, uids[folder], shares[folder])
-            yield from self._ham(folder, uses[folder], messages)
+            ham = self._ham(folder, uses[folder], messages)
+            hams += len(ham)
+            yield from ham
+        # Much spam against little ham teaches that whatever is unfamiliar is spam.
+        yield from self._spam(junked[::-1][:hams][::-1], len(junked))
         if unused := [name for name in uses if uses[name] is Use.NONE]:
             say(f"Not used: {', '.join(unused)}.")
         say("To choose otherwise, give --ham-folder or --skip-folder.")
 
-    def _spam(self, messages: list[Summary]) -> Iterator[StoredMessage]:
+    def _spam(self, messages: list[Summary], total: int) -> Iterator[StoredMessage]:
         """Training screens what bears our stamp, so a filter's own moves are given one."""
         junk, taken = self._account.junk, 0
         for message, raw in chain.from_iterable(self._account.readable_parts(junk, messages)):
@@ -66,7 +70,11 @@ class Harvest:
                 raw = _A_FILTERS_VERDICT.stamp(without_verdicts(raw))
             taken += 1
             yield StoredMessage(f"{junk} UID {message.uid}", raw, "spam")
-        self._account.warn(f"{junk}: took {taken:,} as spam.")
+        older = total - len(messages)
+        left_out = (
+            f"; left out the {older:,} oldest, to have no more spam than ham" if older else ""
+        )
+        self._account.warn(f"{junk}: took {taken:,} as spam{left_out}.")
 
     def _sent(self, folder: str, uids: list[int]) -> Iterator[StoredMessage]:
         sent = list(chain.from_iterable(self._account.summaries(folder, uids, _SENT_FIELDS)))
