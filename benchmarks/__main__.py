@@ -22,6 +22,8 @@ SECTIONS = (
     "cluster",
     "delivery",
     "visibility",
+    "imap",
+    "review",
 )
 
 

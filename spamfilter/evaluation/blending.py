@@ -24,6 +24,7 @@ _SPAM_FOR_HALFWAY = 100
 """The more spam a network has seen, the less the starter can add."""
 _LEEWAY = np.array(Blend(own=0.3, starter=0.12, known_sender=1.5, offset=0.9))
 _DOUBT = 0.05
+_HAM_FOR_ONE_POINT_OF_CAUTION = 12  # So few say little of how varied the user's wanted mail is.
 _BOUNDS = [(0, None), (0, None), (None, 0), (None, None)]
 _SPAM_ODDS = math.log(1 / 14), 0.0
 """What a mailbox may be taken to get. Either Junk or the Inbox may have been emptied."""
@@ -66,5 +67,5 @@ def fit_blend(opinions: Opinions, is_spam: NDArray[np.bool_], own_odds: float) -
         return value, (special.expit(scores) - targets) @ evidence + strain / _LEEWAY
 
     weights = optimize.minimize(loss, usual, jac=True, bounds=_BOUNDS).x
-    weights[3] -= weights[:3] @ centres
+    weights[3] -= weights[:3] @ centres + _HAM_FOR_ONE_POINT_OF_CAUTION / ham
     return Blend(*weights.tolist())
