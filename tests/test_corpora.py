@@ -8,6 +8,7 @@ import pytest
 
 from spamfilter import SpamFilter, TrainingOptions, train
 from spamfilter.sources import read
+from tests.evasions import still_spam
 from tests.support import json_rows
 
 
@@ -58,6 +59,17 @@ def test_hidden_innocent_words_do_not_turn_spam_into_ham(corpora, trained):
     print(f"Of {len(caught)}: {verdicts.count('ham')} ham, {verdicts.count('unsure')} unsure")
     assert len(caught) > 600
     assert verdicts.count("ham") < 0.01 * len(caught)
+
+
+def test_no_change_that_the_reader_misses_frees_caught_spam(corpora, trained):
+    mail = list(read([corpora / "spamassassin" / "test.index"]))
+    posts = [m.raw for m in mail if m.label == "ham" and b"\nList-Id:" in m.raw]
+    recent = [message.raw for message in read([corpora / "modern" / "list-osst-users"])][::3]
+    for model, spam in ((trained, [m.raw for m in mail if m.label == "spam"]), (None, recent)):
+        kept = still_spam(SpamFilter.load(model), spam, posts)
+        print(kept)
+        assert kept.pop("A list's Received and List headers") >= 85
+        assert min(kept.values()) >= 95
 
 
 def test_every_message_is_read_and_gets_a_verdict(corpora, trained):

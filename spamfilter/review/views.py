@@ -106,7 +106,7 @@ def _as_written(raw: bytes) -> str:
     """The text that is scored has lost its capitals and its disguises."""
     fields, body = split_raw(raw)
     parts = Parts(by_name(fields), body).texts
-    shown = [part for part in parts if part.is_html or not part.is_alternative] or parts
+    shown = [part for part in parts if not part.is_alternative] or parts
     return read_texts(shown, 2 * _LONGEST_TEXT, set())[0]
 
 
