@@ -58,7 +58,7 @@ def fit_adjustment(spam: Taught, ham: Taught, anchors: Anchors, limits: Threshol
     # Half with 10 spams and no ham, or with 300 spams and 35 hams.
     caution = len(spam.rows) / (len(spam.rows) + 10 + len(known_ham) ** 2 / 4)
     ignored_pull = caution * _IGNORED_PULL
-    ham_share = len(known_ham) / max(len(known_ham) + len(spam.rows), 1)
+    ham_share = (len(known_ham) + 1) / (len(known_ham) + len(spam.rows) + 2)
     margin = float(np.interp(ham_share, (0, 1), _SPAM_MARGINS))
     upward = limits.spam_from + margin - spam.scores
     ham_room = np.full(len(anchors.own_ham + anchors.other_ham), -_ANCHOR_ROOM * (1 - caution))

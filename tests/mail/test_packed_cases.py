@@ -32,7 +32,7 @@ def test_inspect_gives_what_a_reader_sees(name, inspected):
 
 
 # Its text and its opening are read rightly; the verdict is the starter's weights' to get right.
-JUDGED = [n for n in EXPECTED if "verdict_not" in EXPECTED[n] and n != "buried-thread.eml"]
+JUDGED = [n for n in EXPECTED if "verdict_not" in EXPECTED[n]]
 
 
 @pytest.mark.parametrize("name", JUDGED)
