@@ -1,10 +1,10 @@
 """`SpamFilter`: a model with one user's profile on top. The only way from bytes to a verdict."""
 
 import os
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator
 from copy import copy
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -16,91 +16,97 @@ from spamfilter.mail.message import Message
 from spamfilter.model.explanation import Explanation, Reason, explain
 from spamfilter.model.file import load_model
 from spamfilter.model.model import Model
-from spamfilter.model.verdicts import Verdict, probability, with_scores
+from spamfilter.model.verdicts import with_scores
+from spamfilter.profile.classification import IN_WORDS as IN_WORDS
+from spamfilter.profile.classification import Classification as Classification
+from spamfilter.profile.classification import Decider as Decider
+from spamfilter.profile.classification import conclude
+from spamfilter.profile.layer import Layer, decide
 from spamfilter.profile.lessons import Label, Outcome
 from spamfilter.profile.profile import Profile
 
 if TYPE_CHECKING:
+    from spamfilter.profile.corrections import Corrections
     from spamfilter.sources import StoredMessage
 
 
-Decider = Literal["taught", "allowed", "blocked", "correspondent", "threshold", "unreadable"]
-
-IN_WORDS = {
-    "taught": "as taught",
-    "allowed": "the sender is on your allow list",
-    "blocked": "the sender is on your block list",
-    "correspondent": "you wrote to the sender, or it answers your mail",
-}
-"""What decides a verdict ahead of the score, in this order."""
-
 _DECIDED_MARGIN = 3.0  # Past the threshold, so that clients with stricter ones agree.
-
-
-class Classification(NamedTuple):
-    """What the model estimated, and what we concluded from it.
-
-    A model with no spam class leaves `verdict`, `spam_probability` and `score` as None.
-    """
-
-    subject: str
-    verdict: Verdict | None
-    spam_probability: float | None
-    score: float | None
-    """The log-odds of spam."""
-    label: str | None
-    """The likeliest class."""
-    probabilities: dict[str, float] | None = None
-    """Of each class, unless they are just spam and ham."""
-    reason: Decider = "threshold"
-    error: str | None = None
-    signs: Set[str] = frozenset()
-    text_start: str = ""
-    """Only where there is no subject."""
-
-    @classmethod
-    def unreadable(cls, error: str) -> "Classification":
-        return cls("", Verdict.UNSURE, 0.5, 0.0, None, None, "unreadable", error)
+_GTUBE = "xjs*c4jdbqadn1.nsbn3*2idnen*gtube-standard-anti-ube-test-email*c.34x"
+_GTUBE_MARGIN = 100.0  # Past any level of rejection, which is what people test with it.
 
 
 class SpamFilter:
     """Threads may share one to classify. Make one with `load`."""
 
-    def __init__(self, model: Model, profile: Profile | None = None) -> None:
+    def __init__(
+        self, model: Model, profile: Profile | None = None, tolerant: bool = False
+    ) -> None:
         """Without a profile, the model alone."""
-        self.model, self.profile = model, profile
+        self.model, self.profile, self._tolerant = model, profile, tolerant
         self.path: Path | None = None
         self._model_stamp: object = None
-        self._read_profile()
+        self._choice_stamp: object = None
+        self._site_profile = profile and profile.of_user(None)
+        self._site = self._site_profile.layer(model) if self._site_profile else Layer()
+        self._read_user()
 
     @classmethod
     def load(
         cls,
         path: str | os.PathLike[str] | None = None,
         folder: str | os.PathLike[str] | None = None,
+        user: str | None = None,
+        tolerant: bool = False,
     ) -> "SpamFilter":
         """Open a model file or, by default, the user's own model or else the starter.
 
-        `folder` holds the user's profile, and defaults to SPAMFILTER_HOME.
+        `folder` holds the profile, and defaults to SPAMFILTER_HOME. `user` puts that person's
+        profile on top. A damaged profile is an error unless `tolerant`: then see `faults`.
         """
         named = None if path is None else Path(path)
-        profile = Profile(home.folder() if folder is None else Path(folder), named)
-        in_use = profile.model_in_use()
-        stamp = _stamp(in_use)
-        self = cls(load_model(in_use), profile)
-        self.path, self._model_stamp = in_use, stamp
+        profile = Profile(home.folder() if folder is None else Path(folder), named, user)
+        choice_stamp = home.stamp(home.starter_choice(profile.folder))
+        stamp = home.stamp(in_use := profile.model_in_use())
+        self = cls(load_model(in_use), profile, tolerant)
+        self.path, self._model_stamp, self._choice_stamp = in_use, stamp, choice_stamp
         return self
+
+    @property
+    def faults(self) -> list[str]:
+        """What could not be read of the profile. The filter judges with the rest."""
+        return [fault for layer in self.layers for fault in layer.faults]
+
+    def for_user(self, user: str) -> "SpamFilter":
+        """The same model and site, with this person's profile on top."""
+        theirs = copy(self)
+        theirs.profile = self._own_profile().of_user(user)
+        theirs._read_user()
+        return theirs
+
+    def model_on_disk(self) -> Literal["same", "replaced", "missing"]:
+        """The user's own model is missing if it is gone other than by `rollback starter`."""
+        if not (profile := self.profile):
+            return "same"
+        if self._model_stamp == home.stamp(in_use := profile.model_in_use()):
+            return "same"
+        was_given_up = self._choice_stamp != home.stamp(home.starter_choice(profile.folder))
+        is_gone = self.path == profile.model_path != in_use
+        return "missing" if is_gone and not was_given_up else "replaced"
 
     def refreshed(self) -> "SpamFilter":
         """This filter or, if its model or profile has changed on disk, a new one."""
-        if not (profile := self.profile):
-            return self
-        if self._model_stamp != _stamp(profile.model_in_use()):
-            return SpamFilter.load(profile.named_model, profile.folder)
-        if self._record_stamp == _stamp(profile.record_path):
+        if (profile := self.profile) and self.model_on_disk() == "replaced":
+            return self.load(profile.named_model, profile.folder, profile.user, self._tolerant)
+        return self.with_current_profile()
+
+    def with_current_profile(self) -> "SpamFilter":
+        """Like `refreshed`, but with the same model whatever became of its file."""
+        profiles = (self.profile, self._site_profile)[-len(self.layers) :]
+        stamps = [profile and home.stamp(profile.record_path) for profile in profiles]
+        if stamps == [layer.stamp for layer in self.layers]:
             return self
         newer = copy(self)
-        newer._read_profile()
+        newer._read_profile(with_site=stamps[-1] != self._site.stamp)
         return newer
 
     def classify(self, raw: bytes | str, context: Context = NO_CONTEXT) -> Classification:
@@ -124,14 +130,51 @@ class SpamFilter:
             for message, result in zip(messages, results, strict=True)
         ]
 
+    def classify_for(
+        self, raws: list[bytes], cases: list[tuple[int, "SpamFilter"]], context: Context
+    ) -> list[Classification]:
+        """Read each message once, and judge it for several users.
+
+        A case is a place in `raws`, and this filter or one that its `for_user` gave.
+        """
+        model, places = self.model, [place for place, _ in cases]
+        taught: dict[Corrections, list[int]] = {}
+        for at, (_, reader) in enumerate(cases):
+            for layer in reversed(reader.layers):
+                if layer.corrections:
+                    taught.setdefault(layer.corrections, []).append(at)
+        batch = model.read(raws, context, every_feature=bool(taught))
+        log_probabilities, scores = model.assess(batch)
+        log_probabilities = log_probabilities[places]
+        deciders: list[Decider] = ["threshold"] * len(cases)
+        if scores is not None:
+            scores = scores[places]
+            if taught:
+                from spamfilter.profile.corrections import rows_of
+
+                rows = rows_of(model, batch)
+                for corrections, some in taught.items():
+                    scores[some] += corrections.of([rows[places[at]] for at in some])
+            for at, (place, reader) in enumerate(cases):
+                if decided := reader._decide(raws[place], batch.messages[place], scores[at]):
+                    deciders[at], scores[at] = decided
+            if taught or set(deciders) != {"threshold"}:
+                log_probabilities = with_scores(log_probabilities, model.is_spam, scores)
+        listed = [None] * len(cases) if scores is None else scores.tolist()
+        found = zip(cases, listed, deciders, np.exp(log_probabilities).tolist(), strict=True)
+        return [
+            conclude(model, reader.thresholds, batch.messages[place], score, decider, chances)
+            for (place, reader), score, decider, chances in found
+        ]
+
     def explain(
         self, raw: bytes | str, limit: int = 10, context: Context = NO_CONTEXT
     ) -> Explanation:
         """The signs, words and fields that moved the score most."""
         batch = self.model.read([_as_bytes(raw)], context, every_feature=True)
         explanation = explain(self.model, batch, limit)
-        if self._corrections:
-            pull = float(self._corrections.adjustments(batch)[0])
+        if taught := [layer.corrections for layer in self.layers if layer.corrections]:
+            pull = sum(float(corrections.adjustments(batch)[0]) for corrections in taught)
             explanation.fields["corrections"] = pull
             if abs(pull) >= 0.5:
                 text = f"it is like mail that you taught as {'spam' if pull > 0 else 'ham'}"
@@ -185,68 +228,34 @@ class SpamFilter:
         self.model.check_has_spam_class()
         return self.profile
 
-    def _read_profile(self) -> None:
+    def _read_profile(self, with_site: bool = False) -> None:
+        if self._site_profile and (with_site or len(self.layers) == 1):
+            self._site = self._site_profile.layer(self.model)
+        self._read_user()
+
+    def _read_user(self) -> None:
         profile = self.profile
-        self._record_stamp = _stamp(profile.record_path) if profile else None
-        self._corrections = profile.corrections(self.model) if profile else None
-        rules = profile.rules() if profile else None
-        self._rules = rules if rules and rules.decide_any else None
-        chosen = rules.thresholds.get(profile.scope) if profile and rules else None
-        self.thresholds = chosen or self.model.thresholds
+        own = [profile.layer(self.model, self._site)] if profile and profile.user else []
+        self.layers = (*own, self._site)
+        if not self._tolerant and self.faults:
+            raise ModelError(self.faults[0])
+        chosen = (x.rules.thresholds.get(profile.scope) for x in self.layers if x.rules and profile)
+        self.thresholds = next(filter(None, chosen), self.model.thresholds)
+        self._has_rulings = any(layer.corrections or layer.rules for layer in self.layers)
 
     def _classify_batch(self, raws: list[bytes], context: Context) -> list[Classification]:
-        model, corrections = self.model, self._corrections
-        batch = model.read(raws, context, every_feature=corrections is not None)
-        log_probabilities, scores = model.assess(batch)
-        deciders: list[Decider] = ["unreadable" if m.error else "threshold" for m in batch.messages]
-        if scores is not None and (corrections or self._rules):
-            if corrections:
-                scores += corrections.adjustments(batch)
-            for row, (raw, message) in enumerate(zip(raws, batch.messages, strict=True)):
-                if decision := self._decide(raw, message):
-                    deciders[row], scores[row] = decision[0], self._forced(scores[row], decision[1])
-            log_probabilities = with_scores(log_probabilities, model.is_spam, scores)
-        listed = [None] * len(raws) if scores is None else scores.tolist()
-        chances = np.exp(log_probabilities).tolist()
-        return list(map(self._conclude, batch.messages, listed, deciders, chances))
+        return self.classify_for(raws, [(place, self) for place in range(len(raws))], context)
 
-    def _decide(self, raw: bytes, message: Message) -> tuple[Decider, Label] | None:
-        if self._corrections and (label := self._corrections.label_of(raw)):
-            return "taught", label
-        if self._rules and (ruling := self._rules.ruling(message)):
-            return ruling, "spam" if ruling == "blocked" else "ham"
-        return None
-
-    def _forced(self, score: float, label: Label) -> float:
-        if label == "spam":
-            return max(score, max(self.thresholds.spam_from, 0) + _DECIDED_MARGIN)
-        return min(score, min(self.thresholds.ham_below, 0) - _DECIDED_MARGIN)
-
-    def _conclude(
-        self, message: Message, score: float | None, decider: Decider, chances: list[float]
-    ) -> Classification:
-        if decider == "unreadable":
-            return Classification.unreadable(message.error or "")
-        classes = self.model.classes
-        label = classes[chances.index(max(chances))]
-        by_class = None if classes == ["ham", "spam"] else dict(zip(classes, chances, strict=True))
-        subject, start = message.subject, message.text_start
-        if score is None:
-            return Classification(subject, None, None, None, label, by_class, text_start=start)
-        verdict, chance = self.thresholds.verdict(score), probability(score)
-        return Classification(
-            subject, verdict, chance, score, label, by_class, decider, None, message.signs, start
-        )
+    def _decide(self, raw: bytes, message: Message, score: float) -> tuple[Decider, float] | None:
+        spam_from = max(self.thresholds.spam_from, 0)
+        if _GTUBE in message.text:
+            return "gtube", spam_from + _GTUBE_MARGIN
+        if not (self._has_rulings and (decision := decide(self.layers, raw, message))):
+            return None
+        if decision[1] == "spam":
+            return decision[0], max(score, spam_from + _DECIDED_MARGIN)
+        return decision[0], min(score, min(self.thresholds.ham_below, 0) - _DECIDED_MARGIN)
 
 
 def _as_bytes(raw: bytes | str) -> bytes:
     return raw.encode(errors="replace") if isinstance(raw, str) else raw
-
-
-def _stamp(path: Path) -> object:
-    """Changes with the file. Opening SQLite's to read its counter would drop our locks on it."""
-    try:
-        file = path.stat()
-    except OSError:
-        return None
-    return path, file.st_ino, file.st_mtime_ns, file.st_size

@@ -28,6 +28,20 @@ def own_model(home: Path) -> Path:
     return home / "filter.model"
 
 
+def starter_choice(home: Path) -> Path:
+    """Written anew by each `rollback starter`, which tells that from a model that went missing."""
+    return home / "starter-chosen"
+
+
+def stamp(path: Path) -> object:
+    """Changes with the file. Opening SQLite's to read its counter would drop our locks on it."""
+    try:
+        file = path.stat()
+    except OSError:
+        return None
+    return path, file.st_ino, file.st_mtime_ns, file.st_ctime_ns, file.st_size
+
+
 def starter_model() -> Path:
     return shipped("models/starter.model")
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from spamfilter.cli.options import AuthservId, Json, ModelPath, context
+from spamfilter.cli.options import AuthservId, Json, ModelPath, User, context
 from spamfilter.cli.output import STARTER_NOTE, note, show, write
 from spamfilter.features.featurizer import in_batches
 from spamfilter.filter import SpamFilter
@@ -19,6 +19,7 @@ def classify(
         list[str] | None, Argument(metavar="[FILE]...", help="Messages. [default: standard input]")
     ] = None,
     model: ModelPath = None,
+    user: User = None,
     as_json: Json = False,
     explain: Annotated[
         bool, Option("--explain", help="List the signs and words that moved the score.")
@@ -27,7 +28,8 @@ def classify(
     authserv_id: AuthservId = None,
 ) -> None:
     """Give a verdict on each message: ham, unsure or spam."""
-    spam_filter = SpamFilter.load(model)
+    spam_filter = SpamFilter.load(model, user=user, tolerant=True)
+    note(*(f"Warning: judging with what is sound. {fault}" for fault in spam_filter.faults))
     if not files and sys.stdin.isatty():
         note("Type or paste a message, then press Ctrl-D.")
     skipped, given = Skipped(), context(authserv_id)

@@ -20,6 +20,7 @@ def evaluate(
     ham: options.Ham = None,
     labels: options.Labels = None,
     model: options.ModelPath = None,
+    user: options.User = None,
     bare: Annotated[
         bool, Option("--bare", help="The model alone, without lessons, lists or correspondents.")
     ] = False,
@@ -30,12 +31,13 @@ def evaluate(
     authserv_id: options.AuthservId = None,
 ) -> None:
     """Measure the errors that delivery would make on labelled mail."""
-    from spamfilter.evaluation import saved
+    with options.needing_training_libraries("evaluate"):
+        from spamfilter.evaluation import saved
 
     labelled = from_options(sources, spam, ham, labels, text_column, label_column)
     if not labelled.sources:
         raise SourceError("There is no mail to evaluate. Give --spam and --ham sources.")
-    spam_filter, skipped = SpamFilter.load(model), Skipped()
+    spam_filter, skipped = SpamFilter.load(model, user=user), Skipped()
     if bare:
         spam_filter = SpamFilter(spam_filter.model)
     context = options.context(authserv_id)

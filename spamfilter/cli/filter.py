@@ -2,10 +2,10 @@
 
 from typer import Exit
 
-from spamfilter.cli.options import AuthservId, ModelPath, context
+from spamfilter.cli.options import AuthservId, ModelPath, User, context
 from spamfilter.delivery.pipe import deliver
 
 
-def filter(model: ModelPath = None, authserv_id: AuthservId = None) -> None:
+def filter(model: ModelPath = None, user: User = None, authserv_id: AuthservId = None) -> None:
     """Copy a message from standard input to standard output, adding X-Spam headers."""
-    raise Exit(deliver(model, context(authserv_id)))
+    raise Exit(deliver(model, context(authserv_id, user)))

@@ -9,7 +9,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from spamfilter.cli.lessons import By, Ids, Since, choice_of
-from spamfilter.cli.options import Ham, LabelColumn, ModelPath, Spam, TextColumn
+from spamfilter.cli.options import Ham, LabelColumn, ModelPath, Spam, TextColumn, User
 from spamfilter.cli.output import note, show
 from spamfilter.errors import SourceError
 from spamfilter.filter import SpamFilter
@@ -47,6 +47,7 @@ def learn(
         bool, Option("--refresh", help="Teach nothing, but fit the lessons to the model in use.")
     ] = False,
     model: ModelPath = None,
+    user: User = None,
     text_column: TextColumn = None,
     label_column: LabelColumn = None,
 ) -> None:
@@ -54,7 +55,7 @@ def learn(
     kinds = sum(map(bool, (spam, ham, sent)))
     if not (kinds or refresh) or (more and kinds != 1):
         raise SourceError("Say what each source is: --spam SOURCE, --ham SOURCE or --sent SOURCE.")
-    spam_filter, skipped = SpamFilter.load(model), Skipped()
+    spam_filter, skipped = SpamFilter.load(model, user=user, tolerant=True), Skipped()
     assert spam_filter.profile
     written = _read_sent(sent + (more or []), skipped) if sent else []
     lessons: dict[Label, Iterator[StoredMessage]] = {}
@@ -73,7 +74,10 @@ def learn(
         known = len(spam_filter.profile.correspondents())
         show([f"Sent: {len(written):,} read. Addresses that you wrote to: {known:,}."])
     if refresh:
-        spam_filter.profile.refresh(spam_filter.model)
+        for fault in spam_filter.profile.refresh_all(spam_filter.model):
+            skipped.warn(fault)
+    for fault in spam_filter.faults:
+        skipped.warn(fault)
     note(*skipped.lines())
 
 
@@ -87,17 +91,22 @@ def forget(
     sent: _Sent = None,
     attached: _Attached = False,
     model: ModelPath = None,
+    user: User = None,
     text_column: TextColumn = None,
 ) -> None:
     """Undo `learn`: for these messages, or by id, teacher or date."""
     # `train` and `lessons` print "lesson 17" where they would print a file.
-    as_listed = {name: re.fullmatch(r"lesson (\d+)", name) for name in sources or ()}
+    as_listed = {name: re.fullmatch(r"lesson (\d+)(?: of (.+))?", name) for name in sources or ()}
     files = [name for name, match in as_listed.items() if not match]
     ids = (ids or []) + [match[1] for match in as_listed.values() if match]
+    owners = {match[2] or user for match in as_listed.values() if match}
+    if len(owners | ({user} if user else set())) > 1:
+        raise SourceError("These lessons are of several profiles. Forget one profile's at a time.")
+    user = owners.pop() if owners else user
     choice = choice_of(ids, by, since)
     if sum(map(bool, (files, sent, choice != EVERY_LESSON))) != 1:
         raise SourceError("Give either the messages, or --sent SOURCE, or --id, --by and --since.")
-    spam_filter, skipped = SpamFilter.load(model), Skipped()
+    spam_filter, skipped = SpamFilter.load(model, user=user, tolerant=True), Skipped()
     assert spam_filter.profile
     if files:
         messages = read(files, ReadOptions(text_column, stdin_is_one_message=True), skipped)

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from spamfilter import home
-from spamfilter.cli.options import Json, ModelPath
+from spamfilter.cli.options import Json, ModelPath, User
 from spamfilter.cli.output import note, show, write
 from spamfilter.errors import SpamFilterError
 from spamfilter.mail.message import read_message
@@ -29,12 +29,13 @@ def lessons(
     by: By = None,
     since: Since = None,
     model: ModelPath = None,
+    user: User = None,
     as_json: Json = False,
 ) -> None:
     """List what was taught, oldest first."""
     count = 0
     for count, lesson in enumerate(
-        Profile(home.folder(), model).lessons(choice_of(ids, by, since)), 1
+        Profile(home.folder(), model, user).lessons(choice_of(ids, by, since)), 1
     ):
         message = read_message(lesson.raw, text_limit=100)
         when = datetime.fromtimestamp(lesson.learned_at).astimezone()

@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from spamfilter import home
+from spamfilter.cli.options import User
 from spamfilter.cli.output import note, show
 from spamfilter.errors import SpamFilterError
 from spamfilter.mail.sender.domains import site_of
@@ -19,18 +20,18 @@ _Patterns = Annotated[
 _Remove = Annotated[bool, Option("--remove", help="Take them off the list.")]
 
 
-def allow(patterns: _Patterns = None, remove: _Remove = False) -> None:
+def allow(patterns: _Patterns = None, remove: _Remove = False, user: User = None) -> None:
     """Call a sender's mail ham, unless it is shown to be forged. With none, list them."""
-    _change(patterns or [], "ham", remove)
+    _change(patterns or [], "ham", remove, user)
 
 
-def block(patterns: _Patterns = None, remove: _Remove = False) -> None:
+def block(patterns: _Patterns = None, remove: _Remove = False, user: User = None) -> None:
     """Call a sender's mail spam. With none, list them."""
-    _change(patterns or [], "spam", remove)
+    _change(patterns or [], "spam", remove, user)
 
 
-def _change(patterns: list[str], label: Label, remove: bool) -> None:
-    profile, name = Profile(home.folder()), "allow" if label == "ham" else "block"
+def _change(patterns: list[str], label: Label, remove: bool, user: str | None) -> None:
+    profile, name = Profile(home.folder(), user=user), "allow" if label == "ham" else "block"
     listed = [pattern for pattern, side in profile.listed().items() if side == label]
     if remove:
         if not patterns:

@@ -1,5 +1,7 @@
 """Options that several commands share."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -8,9 +10,15 @@ from typer import Argument, Option
 from spamfilter.errors import SpamFilterError
 from spamfilter.mail.context import Context
 
+_TRAINING_LIBRARIES = ("keras", "nltk", "scipy", "sklearn", "tensorflow")
+
 ModelPath = Annotated[
     Path | None,
     Option("--model", metavar="FILE", help="The model file. [default: your own, else the starter]"),
+]
+User = Annotated[
+    str | None,
+    Option("--user", metavar="NAME", help="This user's profile, on top of the site's."),
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Sources = Annotated[
@@ -46,6 +54,21 @@ AuthservId = Annotated[
 
 def context(authserv_ids: list[str] | None, user: str | None = None) -> Context:
     return Context(user, authserv_ids=tuple(name.strip().lower() for name in authserv_ids or ()))
+
+
+@contextmanager
+def needing_training_libraries(command: str) -> Iterator[None]:
+    """Say what is missing, where a small install or a platform without TensorFlow left it out."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        if (library := (error.name or "").partition(".")[0]) not in _TRAINING_LIBRARIES:
+            raise
+        raise SpamFilterError(
+            f"`{command}` needs {library}, which is not installed. Run `pip install '.[train]'` in "
+            "the checkout or, where TensorFlow has no wheel, train on another machine and copy "
+            "filter.model here."
+        ) from error
 
 
 def rate(name: str, given: str, example: str = "0.1% or 0.001") -> float:

@@ -1,20 +1,27 @@
 """`spamfilter status`"""
 
+from typer import Exit
+
 from spamfilter import home
-from spamfilter.cli.options import Json, ModelPath
+from spamfilter.cli.options import Json, ModelPath, User
 from spamfilter.cli.output import STARTER_NOTE, show, write
 from spamfilter.profile.profile import Profile
 from spamfilter.profile.status import Status, current_status
 from spamfilter.reports.rows import json_line
 
 
-def status(model: ModelPath = None, as_json: Json = False) -> None:
-    """Show the model in use, its test results and corrections, and if retraining is due."""
-    found = current_status(Profile(home.folder(), model))
+def status(model: ModelPath = None, user: User = None, as_json: Json = False) -> None:
+    """Show the model in use, its test results and corrections, and if retraining is due.
+
+    Exit 1 if a profile is damaged.
+    """
+    found = current_status(Profile(home.folder(), model, user))
     if as_json:
         write(json_line(found))
     else:
         show(_lines(found))
+    if found.faults:
+        raise Exit(1)
 
 
 def _lines(found: Status) -> list[str]:
@@ -44,4 +51,12 @@ def _lines(found: Status) -> list[str]:
         f"{found.corrections_since_training:,} since training",
         f"Retraining:  {found.retraining_reason or 'not due'}",
     ]
+    if found.users:
+        lines.append(f"Users:       {found.users:,} with a profile of their own")
+    if found.stale:
+        lines.append(
+            f"Stale:       {found.stale:,} profile(s) must be fitted again at each start. "
+            "Run `spamfilter learn --refresh`."
+        )
+    lines += [f"Fault:       {fault}" for fault in found.faults]
     return [*lines, STARTER_NOTE] if found.starter else lines

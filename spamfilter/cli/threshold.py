@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from spamfilter.cli.options import Json, ModelPath, rate
+from spamfilter.cli.options import Json, ModelPath, User, rate
 from spamfilter.cli.output import note, show, write
 from spamfilter.errors import SpamFilterError
 from spamfilter.filter import SpamFilter
@@ -20,15 +20,19 @@ def threshold(
     ham_below: Annotated[
         str | None, Option(metavar="PROBABILITY", help="Call it ham below this, like 20%.")
     ] = None,
-    reset: Annotated[bool, Option("--reset", help="Go back to the model's own.")] = False,
+    reset: Annotated[
+        bool, Option("--reset", help="Go back to the model's, or for a user the site's.")
+    ] = False,
     model: ModelPath = None,
+    user: User = None,
     as_json: Json = False,
 ) -> None:
     """Show what each spam threshold would catch and cost, or set one without training."""
-    spam_filter = SpamFilter.load(model)
+    spam_filter = SpamFilter.load(model, user=user)
     spam_filter.model.check_has_spam_class()
     assert spam_filter.profile
-    chosen = spam_filter.model.thresholds if reset else spam_filter.thresholds
+    beneath = SpamFilter.load(model).thresholds if user and reset else spam_filter.model.thresholds
+    chosen = beneath if reset else spam_filter.thresholds
     if spam_from or ham_below:
         chosen = Thresholds(
             _score(ham_below, chosen.ham_below), _score(spam_from, chosen.spam_from)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from spamfilter import __version__
 from spamfilter.delivery.splice import with_headers
-from spamfilter.filter import SpamFilter
+from spamfilter.filter import Classification, SpamFilter
 from spamfilter.mail.context import NO_CONTEXT, Context
 from spamfilter.model.explanation import Explanation
 from spamfilter.model.verdicts import Verdict
@@ -26,6 +26,8 @@ class Judgement(NamedTuple):
     subject: str
     signs: tuple[str, ...] = ()
     explanation: Explanation | None = None
+    recipients_differ: bool = False
+    """Then this is the site's verdict, and each recipient's own needs a request of its own."""
 
     @property
     def is_spam(self) -> bool:
@@ -35,8 +37,14 @@ class Judgement(NamedTuple):
     def tests(self) -> str:
         """In place of the names of SpamAssassin's rules."""
         names = [self.verdict] if self.reason == "threshold" else [self.verdict, self.reason]
+        names += ["recipients-differ"] * self.recipients_differ
         ours = [f"SPAMFILTER_{name}" for name in names]
         return ",".join([*ours, *self.signs]).upper().replace("-", "_")
+
+    def reaches(self, level: float | None) -> bool:
+        """Whether to reject it. Mail that any recipient may want never is."""
+        is_spam_to_all = self.is_spam and not self.recipients_differ
+        return level is not None and is_spam_to_all and self.points >= level
 
     def headers(self) -> list[tuple[str, str]]:
         status = (
@@ -53,8 +61,8 @@ class Judgement(NamedTuple):
         return with_headers(raw, [f"{name}: {value}" for name, value in self.headers()])
 
 
-def load_filter(model: Path | None) -> SpamFilter:
-    return _with_spam_class(SpamFilter.load(model))
+def load_filter(model: Path | None, user: str | None = None, tolerant: bool = False) -> SpamFilter:
+    return _with_spam_class(SpamFilter.load(model, user=user, tolerant=tolerant))
 
 
 def refresh_filter(spam_filter: SpamFilter) -> SpamFilter:
@@ -64,14 +72,25 @@ def refresh_filter(spam_filter: SpamFilter) -> SpamFilter:
 def judge(
     spam_filter: SpamFilter, raws: list[bytes], context: Context = NO_CONTEXT
 ) -> list[Judgement]:
-    spam_from = spam_filter.thresholds.spam_from
-    judgements = []
-    for result in spam_filter.classify_many(raws, context):
-        verdict = result.verdict or Verdict.UNSURE
-        points = to_points((result.score or 0.0) - spam_from, verdict)
-        signs = tuple(sorted(result.signs - _SAY_NOTHING_ALONE))
-        judgements.append(Judgement(verdict, points, result.reason, result.subject, signs))
-    return judgements
+    results = spam_filter.classify_many(raws, context)
+    return [judgement_of(result, spam_filter) for result in results]
+
+
+def judgement_of(result: Classification, spam_filter: SpamFilter) -> Judgement:
+    verdict = result.verdict or Verdict.UNSURE
+    points = to_points((result.score or 0.0) - spam_filter.thresholds.spam_from, verdict)
+    signs = tuple(sorted(result.signs - _SAY_NOTHING_ALONE))
+    return Judgement(verdict, points, result.reason, result.subject, signs)
+
+
+def shared_by(recipients: list[Judgement], site: Judgement) -> Judgement:
+    """One stamp for several people: their own verdict or the site's, and never each other's."""
+    if len({judgement.verdict for judgement in recipients}) > 1:
+        return site._replace(recipients_differ=True)
+    mildest = min(recipients, key=lambda judgement: judgement.points)
+    if len({judgement.reason for judgement in recipients}) > 1:
+        return mildest._replace(reason="threshold")  # Nobody is shown another's lists.
+    return mildest
 
 
 def to_points(above_threshold: float, verdict: Verdict) -> float:

@@ -36,7 +36,7 @@ def mail_is_waiting() -> bool:
         return False
 
 
-def complain(consequence: str, error: BaseException) -> None:
+def complain(consequence: str, error: BaseException | str) -> None:
     cause = " ".join(str(error).split()) or type(error).__name__
     with suppress(Exception):  # A full log is no reason to hold up mail.
         sys.stderr.write(f"spamfilter: {consequence}: {cause}\n")
@@ -60,7 +60,10 @@ def _stamped_if_possible(raw: bytes, model: Path | None, context: Context) -> by
     try:
         from spamfilter.delivery.judgement import judge, load_filter
 
-        return judge(load_filter(model), [raw], context)[0].stamp(raw)
+        spam_filter = load_filter(model, context.user, tolerant=True)
+        for fault in spam_filter.faults:
+            complain("judging with what is sound", fault)
+        return judge(spam_filter, [raw], context)[0].stamp(raw)
     except BaseException as error:  # A panic in a Rust extension is not an Exception.
         if isinstance(error, KeyboardInterrupt):
             raise

@@ -10,7 +10,11 @@ from spamfilter.mail import from_line
 from spamfilter.mail.from_line import FIELD_NAME
 
 _REST_OF_FIELD = rb"[^\n]*+(?:\n[ \t][^\n]*+)*+(?:\n|\Z)"
-_VERDICT_FIELD = re.compile(rb"^x-spam-(?:status|flag|level)[ \t]*+:" + _REST_OF_FIELD, re.I | re.M)
+# As in SpamAssassin, whose clients take any such header for the filter's own.
+VERDICT_NAME = re.compile(rb"x-spam-(?!prev-)[!-9;-~]*+", re.I)
+_VERDICT_FIELD = re.compile(
+    rb"^(%b)[ \t]*+:%b" % (VERDICT_NAME.pattern, _REST_OF_FIELD), re.I | re.M
+)
 _BLANK_LINE = re.compile(rb"\A\r?\n|\n\r?\n")
 _FIELD_AFTER_DEBRIS = re.compile(
     rb"(?:\xef\xbb\xbf|[ \t]++)(?:From [^\n]*+\n)?" + FIELD_NAME + _REST_OF_FIELD + rb"(?<=\n)"
@@ -27,10 +31,15 @@ def header_block(raw: bytes) -> bytes:
 
 
 def without_verdicts(raw: bytes) -> bytes:
-    """Remove every copy of the headers that we write, since a sender can write them too."""
+    """Remove all of the X-Spam-* headers, since a sender can write them too."""
     headers = header_block(raw)
     kept, removed = _VERDICT_FIELD.subn(b"", headers)
     return kept + raw[len(headers) :] if removed else raw
+
+
+def verdict_names(raw: bytes) -> list[str]:
+    """Those of the headers that `without_verdicts` would remove, as they are spelled."""
+    return [name.decode() for name in _VERDICT_FIELD.findall(header_block(raw))]
 
 
 def with_headers(raw: bytes, lines: list[str]) -> bytes:

@@ -1,22 +1,27 @@
 """The effect of lessons on scores: certain for a taught message, gradual for similar ones."""
 
+import zlib
+from functools import cached_property
+from itertools import accumulate, pairwise
+
 import numpy as np
 
-from spamfilter import home
 from spamfilter.array_file import Arrays
 from spamfilter.features.featurizer import Batch, in_batches
 from spamfilter.features.slots import Slots, join_rows, slots_of, split_rows
 from spamfilter.mail.context import NO_CONTEXT
 from spamfilter.mail.identity import fingerprint, short_key
-from spamfilter.model.file import load_model
 from spamfilter.model.model import Model
 from spamfilter.model.verdicts import Doubles
 from spamfilter.profile.adjustment import Adjustment, Taught, fit_adjustment
 from spamfilter.profile.lessons import Label
 from spamfilter.profile.record import Record
+from spamfilter.profile.small_table import SmallTable, anchors_of, shrink
 
 _VERSION = 2
 """Raise it with any change to the arithmetic or to features, so that snapshots are made again."""
+
+_BYTES_PER_KEY = 70  # In a dict.
 
 MOST_FITTED_PER_CLASS = 400
 """Those that the model gets most wrong. It bounds the time of a lesson, and fitting all of 2,000
@@ -28,11 +33,28 @@ class Corrections:
         self._model = model
         keys, is_spam = derived["keys"].tolist(), derived["is_spam"].tolist()
         self._is_spam: dict[int, bool] = dict(zip(keys, is_spam, strict=True))
-        self._adjustment = Adjustment(derived["table"], float(derived["ignored_pull"][0]))
+        self._table = derived["table"] if "table" in derived else SmallTable(model, derived)
+        self._ignored_pull = float(derived["ignored_pull"][0])
+        self.nbytes = self._table.nbytes + _BYTES_PER_KEY * len(keys)
+        self.damaged: list[int] = derived["damaged"].tolist() if "damaged" in derived else []
+        """The ids of lessons whose message is lost. They still decide that very message."""
+
+    @cached_property
+    def checksum(self) -> str:
+        """The same for as long as the lessons are."""
+        return f"{zlib.crc32(repr(self._is_spam).encode()):08x}"
 
     def adjustments(self, batch: Batch) -> Doubles:
         """The batch must have every feature."""
-        return self._adjustment.of(_rows(self._model, batch))
+        return self.of(rows_of(self._model, batch))
+
+    def of(self, rows: list[Slots]) -> Doubles:
+        if not isinstance(self._table, SmallTable):
+            return Adjustment(self._table, self._ignored_pull).of(rows)
+        table = self._table.rows(np.concatenate(rows))
+        edges = pairwise(accumulate(map(len, rows), initial=0))
+        places = [np.arange(start, end, dtype=np.uint32) for start, end in edges]
+        return Adjustment(table, self._ignored_pull).of(places)
 
     def label_of(self, raw: bytes) -> Label | None:
         is_spam = self._is_spam.get(short_key(fingerprint(raw)))
@@ -43,8 +65,18 @@ def made_for(model: Model) -> str:
     return f"{_VERSION}:{model.checksum}"
 
 
-def derive(model: Model, scope: str, record: Record, earlier: Arrays | None) -> Arrays:
-    """`earlier` spares reading again the messages whose scores and features it holds."""
+def derive(
+    model: Model,
+    scope: str,
+    record: Record,
+    earlier: Arrays | None,
+    beneath: Corrections | None = None,
+    is_small: bool = False,
+) -> Arrays:
+    """`earlier` spares reading again the messages whose scores and features it holds.
+
+    A user's lessons are fitted on top of the site's, `beneath`, and so can overrule them.
+    """
     if not (lessons := record.labels(scope)):
         return {}
     numbers, fingerprints, labels = zip(*lessons, strict=True)
@@ -53,7 +85,9 @@ def derive(model: Model, scope: str, record: Record, earlier: Arrays | None) -> 
     names = (ids ^ keys).tolist()  # An id alone may mean another message after a restore.
     scores: dict[int, float] = {}
     rows: dict[int, Slots] = {}
+    damaged: set[int] = set()
     if earlier:
+        damaged.update(earlier["damaged"].tolist() if "damaged" in earlier else ())
         scores.update(zip(earlier["names"].tolist(), earlier["scores"].tolist(), strict=True))
         rows.update(
             zip(earlier["names"][earlier["fitted"]].tolist(), split_rows(earlier), strict=True)
@@ -61,13 +95,20 @@ def derive(model: Model, scope: str, record: Record, earlier: Arrays | None) -> 
 
     def read(places: list[int]) -> None:
         for some in in_batches(places):
-            raws = [lesson.raw for lesson in record.lessons(numbers[at] for at in some)]
+            sound = {x.id: x.raw for x in record.lessons(numbers[at] for at in some)}
+            damaged.update(numbers[at] for at in some if numbers[at] not in sound)
+            raws = [sound.get(numbers[at], b"") for at in some]
             batch = model.read(raws, NO_CONTEXT, every_feature=True)
-            found = zip(some, batch.messages, model.scores(batch), _rows(model, batch), strict=True)
+            found = zip(
+                some, batch.messages, model.scores(batch), rows_of(model, batch), strict=True
+            )
             for at, message, score, row in found:
-                scores[names[at]], rows[names[at]] = np.nan if message.error else score, row
+                is_read = numbers[at] in sound and not message.error
+                scores[names[at]], rows[names[at]] = score if is_read else np.nan, row
 
-    read([at for at, name in enumerate(names) if name not in scores])
+    # A damaged lesson is tried again, since the record may have been restored.
+    retried, damaged = damaged, set()
+    read([at for at, name in enumerate(names) if name not in scores or numbers[at] in retried])
     by_model = np.array([scores[name] for name in names], np.float32)
     wrongest_first = np.argsort(np.where(is_spam, by_model, -by_model), kind="stable")
     wrongest_first = wrongest_first[~np.isnan(by_model[wrongest_first])]
@@ -78,13 +119,16 @@ def derive(model: Model, scope: str, record: Record, earlier: Arrays | None) -> 
     fitted = np.concatenate([spam, ham])
     read([at for at in fitted.tolist() if names[at] not in rows])
     taught = [Taught([rows[names[at]] for at in side], by_model[side]) for side in (spam, ham)]
-    anchors = model.anchors or load_model(home.starter_model()).anchors  # Format 1 has none.
-    assert anchors
-    adjustment = fit_adjustment(taught[0], taught[1], anchors, model.thresholds)
-    return join_rows(taught[0].rows + taught[1].rows) | {
+    if beneath:
+        taught = [Taught(r, s + np.float32(beneath.of(r)) if r else s) for r, s in taught]
+    adjustment = fit_adjustment(taught[0], taught[1], anchors_of(model), model.thresholds)
+    joined, table = join_rows(taught[0].rows + taught[1].rows), adjustment.table
+    return {
+        **joined,
+        **(shrink(table, model, joined["slots"]) if is_small else {"table": table}),
+        "damaged": np.array(sorted(damaged), np.int64),
         "keys": keys,
         "is_spam": is_spam,
-        "table": adjustment.table,
         "ignored_pull": np.array([adjustment.ignored_pull]),
         "names": ids ^ keys,
         "scores": by_model,
@@ -92,6 +136,6 @@ def derive(model: Model, scope: str, record: Record, earlier: Arrays | None) -> 
     }
 
 
-def _rows(model: Model, batch: Batch) -> list[Slots]:
+def rows_of(model: Model, batch: Batch) -> list[Slots]:
     vectors = model.featurizer.standard_vectors(batch)
     return slots_of(vectors, [message.sender for message in batch.messages])

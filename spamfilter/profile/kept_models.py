@@ -47,7 +47,7 @@ class KeptModels:
         self._keep_current()
         save_model(model, self._profile.model_path)
         self._prune()
-        self._profile.refresh(model)
+        self._profile.refresh_all(model)
 
     def roll_back(self, number: int | None) -> Model:
         """To that place in `trained`, counted from 1, or else to the one before the one in use."""
@@ -65,16 +65,18 @@ class KeptModels:
         if self._profile.scope:
             return self._return_to(home.starter_model())
         self._keep_current()
+        if self._profile.folder.exists():
+            replace_file(home.starter_choice(self._profile.folder), b"")
         self._profile.model_path.unlink(missing_ok=True)  # So that later starters reach this user.
         starter = load_model(home.starter_model())
-        self._profile.refresh(starter)
+        self._profile.refresh_all(starter)
         return starter
 
     def _return_to(self, path: Path) -> Model:
         self._keep_current()
         replace_file(self._profile.model_path, path.read_bytes())
         model = load_model(self._profile.model_path)
-        self._profile.refresh(model)
+        self._profile.refresh_all(model)
         return model
 
     def _keep_current(self) -> None:

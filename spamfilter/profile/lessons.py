@@ -12,6 +12,13 @@ class Lesson(NamedTuple):
     learned_at: float
     taught_by: str | None
     raw: bytes
+    user: str | None = None
+    """Whose profile holds it, unless the site's. Ids are counted within a profile."""
+
+    @property
+    def source(self) -> str:
+        """Stands where a file's name would. `forget` takes it."""
+        return f"lesson {self.id}" + (f" of {self.user}" if self.user else "")
 
 
 class Choice(NamedTuple):

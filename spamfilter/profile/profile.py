@@ -2,16 +2,18 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from functools import partial
+from contextlib import contextmanager, suppress
+from copy import copy
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from spamfilter import home
+from spamfilter.errors import ModelError
 from spamfilter.features.featurizer import in_batches
 from spamfilter.model.model import Model
 from spamfilter.model.verdicts import Thresholds
+from spamfilter.profile.layer import Layer
 from spamfilter.profile.lessons import EVERY_LESSON, Choice, Label, Lesson, Outcome
 
 # Most commands find no record, and should not wait for what reads one.
@@ -28,44 +30,76 @@ _NO_CHANGE = (Outcome.ALREADY_LEARNED, Outcome.NOT_LEARNED)
 
 class Profile:
     """Lessons and thresholds belong to a model: a named file, or else the user's own and the
-    starter together. The lists and the correspondents hold for every model."""
+    starter together. The lists and the correspondents hold for every model.
 
-    def __init__(self, folder: Path, named_model: Path | None = None) -> None:
+    With `user`, it is that person's part of the site in `folder`, whose model they share."""
+
+    def __init__(
+        self, folder: Path, named_model: Path | None = None, user: str | None = None
+    ) -> None:
         self.folder, self.named_model = folder, named_model
-        self.record_path = folder / "corrections.sqlite"
         self.model_path = named_model or home.own_model(folder)
         """Where `train` saves. Until it has, the starter is in use."""
         resolved = self.model_path.resolve()
         self.scope = "" if resolved == home.own_model(folder).resolve() else ascii(str(resolved))
+        self._belong_to(user)
+
+    def of_user(self, user: str | None) -> "Profile":
+        """Another user's at the same site or, for None, the site's own."""
+        other = copy(self)
+        other._belong_to(user)
+        return other
+
+    def users(self) -> "list[Profile]":
+        """Those that lie on top of this one: every user's for the site, and none for a user."""
+        if self.user:
+            return []
+        from spamfilter.profile.users import user_names
+
+        return [self.of_user(name) for name in user_names(self.folder)]
 
     def model_in_use(self) -> Path:
         return self.named_model or home.model_in_use(self.folder)
 
-    def corrections(self, model: Model) -> "Corrections | None":
-        """For judging, like `rules`: it never writes, and never waits for a writer."""
-        if not self._has_record() or not model.spam_classes:
-            return None
-        from spamfilter.profile.corrections import Corrections
+    def layer(self, model: Model, site: Layer | None = None) -> Layer:
+        """For judging: it never writes, never waits for a writer, and reads past damage."""
+        stamp = home.stamp(self.record_path)
+        if not self.has_record():
+            return Layer(stamp)
+        from spamfilter.profile.derived import read_layer
 
-        derived = self._lessons_snapshot(model).load()
-        return Corrections(model, derived) if derived else None
+        return read_layer(self, model, site)._replace(stamp=stamp)
+
+    def corrections(self, model: Model) -> "Corrections | None":
+        layer = self.layer(model)
+        if layer.faults:
+            raise ModelError(layer.faults[0])
+        return layer.corrections
 
     def rules(self) -> "Rules | None":
-        if not self._has_record():
+        if not self.has_record():
             return None
         from spamfilter.profile.rules import Rules
 
-        derived = self._rules_snapshot().load()
+        derived, _, fault = self._rules_snapshot().load()
+        if fault:
+            raise ModelError(fault)
         return Rules(derived) if derived else None
 
     def lessons(self, choice: Choice = EVERY_LESSON) -> Iterator[Lesson]:
         """Oldest first. The record is closed between batches, so a slow caller blocks no writer."""
         with self._reading() as record:
             ids = record.chosen(self.scope, choice) if record else []
-        for some in in_batches(ids):
-            with self._reading() as record:
-                lessons = list(record.lessons(some)) if record else []
-            yield from lessons
+        yield from self._lessons(ids)
+
+    def training_lessons(self) -> Iterator[Lesson]:
+        """The site's and its users', as `pooling` chooses. A damaged user's are passed over."""
+        for user, chosen in self._pooled().items():
+            yield from self.of_user(user or self.user)._lessons(sorted(chosen))
+
+    def training_counts(self) -> dict[str, int]:
+        labels = [label for chosen in self._pooled().values() for label in chosen.values()]
+        return {label: labels.count(label) for label in ("spam", "ham")}
 
     def counts(self, since: float = 0) -> dict[str, int]:
         with self._reading() as record:
@@ -75,7 +109,7 @@ class Profile:
         self, model: Model, raws: Iterable[bytes], label: Label | None, teacher: str | None = None
     ) -> list[Outcome]:
         """Learn the messages under `label`, or forget them if it is None."""
-        if label is None and not self._has_record():
+        if label is None and not self.has_record():
             return [Outcome.NOT_LEARNED for _ in raws]
         raws = iter(raws)
         outcomes: list[Outcome] = []
@@ -90,7 +124,7 @@ class Profile:
 
     def forget(self, model: Model, choice: Choice) -> int:
         """Return how many lessons there were to forget."""
-        if not self._has_record():
+        if not self.has_record():
             return 0
         with self._writing() as record:
             ids = record.chosen(self.scope, choice)
@@ -100,10 +134,21 @@ class Profile:
 
     def refresh(self, model: Model) -> None:
         """Derive for a new model now, so that each judging need not."""
-        if self._has_record() and model.spam_classes:
+        if self.has_record() and model.spam_classes:
             with self._writing() as record:
                 self._lessons_snapshot(model).publish(record, has_changed=False)
                 self._rules_snapshot().publish(record, has_changed=False)
+
+    def refresh_all(self, model: Model) -> list[str]:
+        """This one and its users'. Return what went wrong with any of those."""
+        self.refresh(model)
+        faults = []
+        for profile in self.users():
+            try:
+                profile.refresh(model)
+            except ModelError as error:
+                faults.append(str(error))
+        return faults
 
     def listed(self) -> dict[str, Label]:
         """The allow list's entries are "ham", and the block list's "spam"."""
@@ -136,20 +181,40 @@ class Profile:
         with self._changing_rules() as record:
             record.set_thresholds(self.scope, thresholds)
 
-    def _lessons_snapshot(self, model: Model) -> "Snapshot":
-        from spamfilter.profile import corrections
-        from spamfilter.profile.snapshots import Snapshot
+    def _belong_to(self, user: str | None) -> None:
+        self.user, folder = user, self.folder
+        if user is not None:
+            from spamfilter.profile.users import user_folder, user_name
 
-        derive = partial(corrections.derive, model, self.scope)
-        return Snapshot(
-            self.record_path, f"lessons {self.scope}", corrections.made_for(model), derive
-        )
+            self.user = user_name(user)
+            folder = user_folder(self.folder, self.user)
+        self.record_path = folder / "corrections.sqlite"
+
+    def _lessons(self, ids: list[int]) -> Iterator[Lesson]:
+        for some in in_batches(ids):
+            with self._reading() as record:
+                lessons = list(record.lessons(some)) if record else []
+            yield from (lesson._replace(user=self.user) for lesson in lessons)
+
+    def _pooled(self) -> dict[str | None, dict[int, Label]]:
+        from spamfilter.profile.pooling import Taught, pooled
+
+        with self._reading() as record:
+            taught: Taught = {None: record.labels(self.scope) if record else []}
+        for profile in self.users():
+            with suppress(ModelError), profile._reading() as record:
+                taught[profile.user] = record.labels(self.scope) if record else []
+        return pooled(taught)
+
+    def _lessons_snapshot(self, model: Model) -> "Snapshot":
+        from spamfilter.profile.derived import lessons_snapshot
+
+        return lessons_snapshot(self, model)
 
     def _rules_snapshot(self) -> "Snapshot":
-        from spamfilter.profile import rules
-        from spamfilter.profile.snapshots import Snapshot
+        from spamfilter.profile.derived import rules_snapshot
 
-        return Snapshot(self.record_path, "rules", "1", rules.derive)
+        return rules_snapshot(self)
 
     @contextmanager
     def _changing_rules(self) -> Iterator["Record"]:
@@ -157,12 +222,16 @@ class Profile:
             yield record
             self._rules_snapshot().publish(record, has_changed=True)
 
-    def _has_record(self) -> bool:
-        return os.access(self.record_path, os.F_OK)
+    def has_record(self) -> bool:
+        if os.access(self.record_path, os.F_OK):
+            return True
+        # One that root made, and we may not enter, must be reported and not taken for empty.
+        folders = self.record_path.parents[:2] if self.user else ()
+        return any(os.access(x, os.F_OK) and not os.access(x, os.X_OK) for x in folders)
 
     @contextmanager
     def _reading(self) -> Iterator["Record | None"]:
-        if not self._has_record():
+        if not self.has_record():
             yield None
             return
         from spamfilter.profile.record import reading
@@ -175,5 +244,7 @@ class Profile:
         from spamfilter.profile.record import writing
 
         home.create(self.folder)
+        for folder in reversed(self.record_path.parents[:2]) if self.user else ():
+            home.create(folder)
         with writing(self.record_path) as record:
             yield record

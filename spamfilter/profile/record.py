@@ -3,6 +3,7 @@
 Users keep this file, so every later release must open each schema version.
 """
 
+import math
 import os
 import sqlite3
 import time
@@ -45,6 +46,8 @@ _MIGRATIONS = (
 )
 SCHEMA_VERSION = len(_MIGRATIONS)
 _SENT_KINDS = ("author", "recipient", "message-id")
+_LABELS = ("spam", "ham")
+_FINGERPRINT_BYTES = 16
 _WAIT_SECONDS = 120
 _WRITER_IN_THE_WAY = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_READONLY)
 
@@ -70,7 +73,10 @@ class Record:
         """The id, fingerprint and label of each lesson, in order of fingerprint."""
         query = """SELECT id, fingerprint, label FROM corrections INDEXED BY labels
             WHERE scope = ? ORDER BY fingerprint"""
-        return self._run(query, (scope,)).fetchall()
+        rows = self._run(query, (scope,)).fetchall()
+        for _, key, label in rows:
+            _check(label in _LABELS and isinstance(key, bytes) and len(key) == _FINGERPRINT_BYTES)
+        return rows
 
     def counts(self, scope: str, since: float) -> dict[str, int]:
         query = """SELECT label, count(*) FROM corrections
@@ -78,11 +84,20 @@ class Record:
         return dict(self._run(query, (scope, since)))
 
     def lessons(self, ids: Iterable[int]) -> Iterator[Lesson]:
+        """Those that can be read: a damaged page costs only the lessons on it."""
         teacher = "taught_by" if self._version >= 2 else "NULL"
         query = f"SELECT label, learned_at, {teacher}, message FROM corrections WHERE id = ?"
         for number in ids:
-            for label, learned_at, taught_by, message in self._run(query, (number,)):
-                yield Lesson(number, label, learned_at, taught_by, zlib.decompress(message))
+            try:
+                rows = self._run(query, (number,))
+                found = [Lesson(number, x, at, by, zlib.decompress(z)) for x, at, by, z in rows]
+            except (sqlite3.DatabaseError, zlib.error, TypeError):
+                continue
+            yield from found
+
+    def check_pages(self) -> None:
+        """Raise if SQLite finds its own structure damaged."""
+        _check(self._run("PRAGMA quick_check(1)").fetchall() == [("ok",)])
 
     def teach(self, scope: str, raw: bytes, label: Label | None, teacher: str | None) -> Outcome:
         """Learn a message, or forget it if `label` is None."""
@@ -132,7 +147,9 @@ class Record:
             self._run_many(query, rows)
 
     def thresholds(self) -> dict[str, list[float]]:
-        return {scope: pair for scope, *pair in self._since_schema_2("SELECT * FROM thresholds")}
+        found = {scope: pair for scope, *pair in self._since_schema_2("SELECT * FROM thresholds")}
+        _check(all(isinstance(x, float) and math.isfinite(x) for p in found.values() for x in p))
+        return found
 
     def set_thresholds(self, scope: str, pair: tuple[float, float] | None) -> None:
         self._run("DELETE FROM thresholds WHERE scope = ?", (scope,))
@@ -141,6 +158,12 @@ class Record:
 
     def _since_schema_2(self, query: str, *values: str) -> list[Any]:
         return self._run(query, values).fetchall() if self._version >= 2 else []
+
+
+def _check(is_sound: bool) -> None:
+    """SQLite has no checksums, and gives back whatever an overwritten page holds."""
+    if not is_sound:
+        raise sqlite3.DatabaseError("it holds what was never written")
 
 
 class BusyError(Exception):
@@ -204,5 +227,5 @@ def _connected(path: Path, mode: str, wait: float) -> Iterator[sqlite3.Connectio
     except (sqlite3.Error, zlib.error, OSError) as error:
         raise ModelError(
             f"Cannot use the corrections in {path}: {error}. Check the file's owner and the free "
-            "space or, if it is damaged, move it away."
+            "space or, if it is damaged, restore it or move it away."
         ) from error

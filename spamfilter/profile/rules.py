@@ -28,6 +28,7 @@ class Rules:
         self._correspondents = frozenset(found["recipient"]).difference(found["author"])
         self._message_ids = frozenset(found["message-id"])
         self.thresholds = {scope: Thresholds(*pair) for scope, pair in found["thresholds"].items()}
+        self.nbytes = 4 * derived["json"].nbytes  # About what sets of short strings take.
         self.decide_any = bool(self._listed or self._correspondents or self._message_ids)
 
     def ruling(self, message: Message) -> Ruling | None:
@@ -55,7 +56,7 @@ class Rules:
 
 def derive(record: Record, _: Arrays | None) -> Arrays:
     found = {"listed": record.listed(), "thresholds": record.thresholds()} | record.correspondence()
-    return {"json": np.frombuffer(orjson.dumps(found), np.uint8)}
+    return {"json": np.frombuffer(orjson.dumps(found), np.uint8)} if any(found.values()) else {}
 
 
 def parse_pattern(typed: str, label: Label | None) -> str:

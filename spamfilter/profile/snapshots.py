@@ -17,9 +17,16 @@ from spamfilter.array_file import (
     read_arrays,
     write_arrays,
 )
+from spamfilter.errors import ModelError
 from spamfilter.profile.record import BusyError, Record, glancing
 
 _FORMAT = 1
+
+
+class Loaded(NamedTuple):
+    arrays: Arrays
+    is_stale: bool = False
+    fault: str | None = None
 
 
 class Snapshot(NamedTuple):
@@ -29,44 +36,59 @@ class Snapshot(NamedTuple):
     """All that it depends on besides the record, such as the model."""
     derive: Callable[[Record, Arrays | None], Arrays]
     """An earlier result may spare it work, but must not change what it gives."""
+    stands_on: str | None = None
+    """Something else that it depends on, after a change to which an earlier result still helps."""
 
     @property
     def path(self) -> Path:
         name = hashlib.sha256(self.topic.encode()).hexdigest()[:16]
         return self.record_path.parent / "derived" / name
 
-    def load(self) -> Arrays | None:
-        """Never writes, and never waits for a writer."""
+    def load(self) -> Loaded:
+        """Never writes, and never waits. If the record is damaged, give what was saved."""
         saved = self._saved()
         try:
-            with glancing(self.record_path) as record:
-                return self._up_to_date(record, saved) if record else None
-        except BusyError:
-            if saved:
-                return saved.arrays
-        with glancing(self.record_path, past_locks=True) as record:
-            return self._up_to_date(record, None) if record else None
+            return self._load(saved)
+        except ModelError as error:
+            return Loaded(saved.arrays if saved else {}, fault=str(error))
+
+    def is_stale(self, record: Record) -> bool:
+        return not ((saved := self._saved()) and self.is_current(record, saved))
 
     def publish(self, record: Record, has_changed: bool) -> Arrays:
         """Call it inside the transaction that changed the record."""
         saved = self._saved()
         if saved and not has_changed and self.is_current(record, saved):
             return saved.arrays
-        settings = {"made_for": self.made_for, "revision": record.revise(self.topic)}
+        revision = record.revise(self.topic)
+        settings = {"made_for": self.made_for, "revision": revision, "stands_on": self.stands_on}
         arrays = self.derive(record, saved.arrays if saved else None)
         self.path.parent.mkdir(mode=0o700, exist_ok=True)
-        write_arrays(
-            self.path, settings, arrays, _FORMAT, durable=False
-        )  # A torn one is made again.
+        # A torn one is made again.
+        write_arrays(self.path, settings, arrays, _FORMAT, durable=False)
         return arrays
 
     def is_current(self, record: Record, saved: ArrayFile) -> bool:
-        return bool(saved.settings["revision"] == record.revision(self.topic))
+        made_from = saved.settings["revision"], saved.settings.get("stands_on")
+        return made_from == (record.revision(self.topic), self.stands_on)
 
-    def _up_to_date(self, record: Record, saved: ArrayFile | None) -> Arrays:
+    def _load(self, saved: ArrayFile | None) -> Loaded:
+        try:
+            with glancing(self.record_path) as record:
+                return self._up_to_date(record, saved)
+        except BusyError:
+            if saved:
+                return Loaded(saved.arrays)
+        with glancing(self.record_path, past_locks=True) as record:
+            return self._up_to_date(record, None)
+
+    def _up_to_date(self, record: Record | None, saved: ArrayFile | None) -> Loaded:
+        if not record:
+            return Loaded({})
         if saved and self.is_current(record, saved):
-            return saved.arrays
-        return self.derive(record, saved.arrays if saved else None)
+            return Loaded(saved.arrays)
+        arrays = self.derive(record, saved.arrays if saved else None)
+        return Loaded(arrays, is_stale=bool(arrays))
 
     def _saved(self) -> ArrayFile | None:
         try:
