@@ -6,7 +6,6 @@ This needs root, spamc, rspamd, redis-server and iproute2, and uses only loopbac
 import json
 import os
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -15,9 +14,11 @@ from pathlib import Path
 from unittest.mock import patch
 
 from benchmarks.bench import Bench, Row
-from benchmarks.delivery_load import CONNECTIONS, MESSAGES, run_load
+from benchmarks.delivery_load import CONNECTIONS, MESSAGES, USERS, run_load
+from benchmarks.delivery_speed import CONNECTIONS as SPEED_CONNECTIONS
 from spamfilter import home
-from tests.support import ROOT
+from tests.delivery.clients import PROTOCOLS
+from tests.support import COMMAND, ROOT
 
 COLUMNS = ("What", "Ours", "Peer", "Ratio")
 
@@ -30,35 +31,48 @@ def rows(bench: Bench) -> Iterator[Row]:
         patch.dict(os.environ, SPAMFILTER_HOME=folder),
     ):
         model = Path(shutil.copy(home.starter_model(), home.own_model(home.folder())))
-        yield from _load_rows(raws, model)
-        yield from _latency_rows(corpus, model)
+        yield from _speed_rows(bench, raws, corpus, model)
+        with tempfile.TemporaryDirectory() as site, patch.dict(os.environ, SPAMFILTER_HOME=site):
+            yield from _load_rows(raws, Path(shutil.copy(model, site)))
 
 
 def _load_rows(raws: list[bytes], model: Path) -> Iterator[Row]:
     load = run_load(raws, model)
+    for protocol, latencies in load.latencies.items():
+        yield (
+            f"`serve --per-user` over {protocol}, {USERS:,} users",
+            f"{len(latencies):,} of {MESSAGES // len(PROTOCOLS):,} answered, 99% within "
+            f"{1000 * latencies[len(latencies) * 99 // 100]:.0f} ms",
+            "",
+            "",
+        )
+    answered = sum(map(len, load.latencies.values()))
     yield (
-        f"`serve`, {MESSAGES:,} messages over {CONNECTIONS} connections, among "
-        f"{load.bad_clients:,} slow or broken ones and {load.models_loaded} changes of model",
-        f"{load.answered:,} answered, {load.answered / load.seconds:,.0f} a second, 99% within "
-        f"{1000 * load.latencies[load.answered * 99 // 100]:.0f} ms",
+        f"All three at once, over {CONNECTIONS} connections, among {load.bad_clients:,} slow or "
+        f"broken ones, {load.lessons:,} lessons and {load.models_loaded} changes of model",
+        f"{answered / load.seconds:,.0f} a second; at most {load.megabytes:.0f} MB in all "
+        f"processes, and {load.disk_megabytes:.0f} MB on disk",
         "",
         "",
     )
-    quarter = len(load.megabytes) // 4
-    medians = (statistics.median(load.megabytes[n * quarter :][:quarter]) for n in range(4))
-    yield (
-        "`serve`, memory of all its processes under that load",
-        f"{', '.join(f'{size:.0f}' for size in medians)} MB, by quarters of the run",
-        "",
-        "",
-    )
-    if load.answered < MESSAGES:
-        raise SystemExit(f"{MESSAGES - load.answered:,} good requests went unanswered.")
+    if lost := MESSAGES - answered + load.lost_lessons:
+        raise SystemExit(f"{lost:,} good requests went unanswered.")
 
 
-def _latency_rows(corpus: Path, model: Path) -> Iterator[Row]:
+def _speed_rows(bench: Bench, raws: list[bytes], corpus: Path, model: Path) -> Iterator[Row]:
+    mbox = bench.mbox("served", raws)
+    command = [*COMMAND, "score", mbox, "--jobs", 1, "--model", model]
+    scoring = len(raws) / bench.race(command)[0].seconds
     command = ["unshare", "--net", sys.executable, "-m", "benchmarks.delivery_latency"]
-    seconds = json.loads(subprocess.check_output([*command, str(model), str(corpus)], cwd=ROOT))
+    found = json.loads(subprocess.check_output([*command, str(model), str(corpus)], cwd=ROOT))
+    seconds, rates = found["seconds"], found["rates"]
+    for protocol in PROTOCOLS:
+        yield (
+            f"`serve` over {protocol}, {SPEED_CONNECTIONS} connections",
+            f"{rates[protocol]:,.0f} a second",
+            f"`score --jobs 1`, {scoring:,.0f} a second; rspamd over HTTP, {rates['rspamd']:,.0f}",
+            f"{rates[protocol] / scoring:.2f}x; {rates[protocol] / rates['rspamd']:.1f}x",
+        )
     yield (
         "`serve`, one message through spamc, median",
         f"{1000 * seconds['spamc']:.1f} ms",

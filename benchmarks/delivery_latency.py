@@ -1,7 +1,7 @@
-"""One message at a time, through spamc to `serve` and through rspamc to rspamd.
+"""`serve` beside rspamd: one message at a time through spamc and rspamc, and then many at once.
 
-`python -m benchmarks.delivery_latency MODEL CORPUS` prints the median seconds of each as JSON.
-Run it under `unshare --net`, so that rspamd can reach nothing.
+`python -m benchmarks.delivery_latency MODEL CORPUS` prints the median seconds and the messages a
+second as JSON. Run it under `unshare --net`, so that rspamd can reach nothing.
 """
 
 import json
@@ -14,11 +14,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from benchmarks.delivery_speed import rate
+from spamfilter.sources import read
+from tests.delivery.clients import EVERY_PORT, PROTOCOLS, asking
 from tests.delivery.servers import LOOPBACK, is_listening, running, spamd, wait_until
 
 _MESSAGES = 300
 _MESSAGES_TO_TEACH = 1_500
-_REDIS_PORT, _SCANNER, _CONTROLLER = 6379, f"{LOOPBACK}:11333", f"{LOOPBACK}:11334"
+_EVERY_NTH_FOR_RSPAMD = 4  # All of them would take it minutes.
+_RSPAMD_PORT = 11333
+_REDIS_PORT, _SCANNER, _CONTROLLER = 6379, f"{LOOPBACK}:{_RSPAMD_PORT}", f"{LOOPBACK}:11334"
 _NETWORK_MODULES = (
     "arc asn dkim dkim_signing dmarc fuzzy_check greylist hfilter history_redis mid multimap "
     "neural once_received phishing ratelimit rbl replies reputation rspamd_update spf whitelist"
@@ -80,7 +85,7 @@ def main() -> None:
     with (
         tempfile.TemporaryDirectory() as folder,
         _rspamd(Path(folder)),
-        spamd("--model", model) as server,
+        spamd("--model", model, *EVERY_PORT) as server,
     ):
         _teach_rspamd(indexed(corpus, "train.index")[:_MESSAGES_TO_TEACH])
         clients = {
@@ -91,7 +96,16 @@ def main() -> None:
         for _, path in indexed(corpus, "test.index")[:_MESSAGES]:
             for name, (command, sign) in clients.items():
                 times[name].append(_seconds(command, path, sign))
-    print(json.dumps({name: statistics.median(taken) for name, taken in times.items()}))
+        raws = [message.raw for message in read(corpus / f"{x}.index" for x in ("train", "test"))]
+        rates = {}
+        for name in PROTOCOLS:
+            asked = [asking(name, raw) for raw in raws]
+            runs = [rate(server.ports[name], asked, b" verdict=") for _ in range(3)]
+            rates[name] = statistics.median(runs)
+        asked = [asking("http", raw) for raw in raws[::_EVERY_NTH_FOR_RSPAMD]]
+        rates["rspamd"] = rate(_RSPAMD_PORT, asked, b'"action"')
+    seconds = {name: statistics.median(taken) for name, taken in times.items()}
+    print(json.dumps({"seconds": seconds, "rates": rates}))
 
 
 if __name__ == "__main__":

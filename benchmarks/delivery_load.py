@@ -1,60 +1,88 @@
-"""Many clients at once against `serve`, some slow or broken, while its model is replaced."""
+"""Many clients and users at once against `serve`, over every protocol.
+
+Some clients are slow or broken, lessons arrive throughout, and the model is replaced.
+"""
 
 import asyncio
 import itertools
-import re
+import random
 import time
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from spamfilter import SpamFilter
 from spamfilter.model.file import load_model, save_model
+from tests.delivery.clients import EVERY_PORT, PROTOCOLS, asking, verdict_in
 from tests.delivery.servers import LOOPBACK, Spamd, request, spamd
 
-MESSAGES = 20_000
+MESSAGES = 21_000
 CONNECTIONS = 50
-_MESSAGES_PER_MODEL = 1_000
+USERS = 1_000
+_LESSONS_PER_USER = 5
+_MESSAGES_PER_MODEL = 14_000  # Each change has every user's lessons fitted again.
 _LONGEST_SECONDS = 600
 
 
 class Load(NamedTuple):
-    answered: int
     seconds: float
-    latencies: list[float]
+    latencies: dict[str, list[float]]
+    """Of the requests that were answered, by protocol."""
     bad_clients: int
+    lessons: int
+    lost_lessons: int
     models_loaded: int
-    megabytes: list[float]
-    """Of the server and its workers together, before each replacement of the model."""
+    megabytes: float
+    """The most that the server and its workers held together, sampled five times a second."""
+    disk_megabytes: float
 
 
 def run_load(raws: list[bytes], model: Path) -> Load:
-    with spamd("--model", model, "--timeout", 5) as server:
+    site, dice = SpamFilter.load(), random.Random(0)
+    for user in range(USERS):
+        lessons = dice.sample(raws, _LESSONS_PER_USER)
+        site.for_user(f"user{user}").learn(lessons, "spam" if user % 2 else "ham")
+    with spamd(*EVERY_PORT, "--per-user", "--allow-tell", "--timeout", 5) as server:
         return asyncio.run(asyncio.wait_for(_load(server, raws, model), _LONGEST_SECONDS))
 
 
 async def _load(server: Spamd, raws: list[bytes], model: Path) -> Load:
-    numbers, trained = iter(range(MESSAGES)), load_model(model)
-    latencies: list[float] = []
+    numbers, trained, dice = iter(range(MESSAGES)), load_model(model), random.Random(1)
+    latencies: dict[str, list[float]] = {protocol: [] for protocol in PROTOCOLS}
     megabytes: list[float] = []
     bad_clients: Counter[int] = Counter()
+    lessons: Counter[bool] = Counter()
 
     async def good_client() -> None:
         for number in numbers:
-            if number % _MESSAGES_PER_MODEL == _MESSAGES_PER_MODEL // 2:
-                megabytes.append(_megabytes(server))
+            if number and not number % _MESSAGES_PER_MODEL:
                 trained.card["trained_at"] = time.time()
                 await asyncio.to_thread(save_model, trained, model)
+            protocol, raw = PROTOCOLS[number % len(PROTOCOLS)], raws[number % len(raws)]
+            asked = asking(protocol, raw, f"user{dice.randrange(USERS)}")
             started = time.perf_counter()
-            with suppress(OSError):
-                if await _is_answered(server.port, raws[number % len(raws)]):
-                    latencies.append(time.perf_counter() - started)
+            if verdict_in(await _exchange(server.ports[protocol], asked)):
+                latencies[protocol].append(time.perf_counter() - started)
+
+    async def teacher() -> None:
+        while True:
+            who = f"User: user{dice.randrange(USERS)}"
+            asked = request("TELL", dice.choice(raws), who, "Message-class: spam", "Set: local")
+            lessons[b"EX_OK" in await _exchange(server.port, asked)] += 1
+            await asyncio.sleep(0.1)
+
+    async def meter() -> None:
+        while True:
+            megabytes.append(await asyncio.to_thread(server.megabytes))
+            await asyncio.sleep(0.2)
 
     async def bad_client(kind: int, opening: bytes, dribble: bytes, pause: float) -> None:
         while True:
             bad_clients[kind] += 1
+            port = server.ports[PROTOCOLS[bad_clients[kind] % len(PROTOCOLS)]]
             with suppress(OSError):
-                _, writer = await asyncio.open_connection(LOOPBACK, server.port)
+                _, writer = await asyncio.open_connection(LOOPBACK, port)
                 try:
                     for piece in itertools.chain([opening], [dribble] * 10 if dribble else []):
                         writer.write(piece)
@@ -72,32 +100,32 @@ async def _load(server: Spamd, raws: list[bytes], model: Path) -> Load:
         (b"CHECK SPAMC/1.5\r\nContent-length: 99999999999\r\n\r\n", b"", 0.05),
         (request("PROCESS", raws[0] + b"padding\n" * 500_000), b"", 2),  # Never reads its reply.
     ]
-    bad = [asyncio.create_task(bad_client(kind, *habit)) for kind, habit in enumerate(habits)]
+    beside = [bad_client(kind, *habit) for kind, habit in enumerate(habits)]
+    tasks = list(map(asyncio.create_task, [*beside, teacher(), meter()]))
     started = time.perf_counter()
     await asyncio.gather(*(good_client() for _ in range(CONNECTIONS)))
     seconds = time.perf_counter() - started
-    for task in bad:
+    for task in tasks:
         task.cancel()
-    loaded = server.log().count("Loaded a new model")
-    return Load(len(latencies), seconds, sorted(latencies), bad_clients.total(), loaded, megabytes)
+    stored = [*model.parent.glob("users/*/*.sqlite"), *model.parent.glob("users/*/derived/[!.]*")]
+    return Load(
+        seconds,
+        {protocol: sorted(taken) for protocol, taken in latencies.items()},
+        bad_clients.total(),
+        lessons[True],
+        lessons[False],
+        server.log().count("Loaded a new model"),
+        max(megabytes),
+        sum(path.stat().st_size for path in stored) / 1e6,
+    )
 
 
-async def _is_answered(port: int, raw: bytes) -> bool:
-    reader, writer = await asyncio.open_connection(LOOPBACK, port)
-    try:
-        writer.write(request("PROCESS", raw))
-        head, _, message = (await reader.read()).partition(b"\r\n\r\n")
-    finally:
-        writer.close()
-    expected = b"SPAMD/1.1 0 EX_OK\r\nContent-length: %d\r\nSpam: " % len(message)
-    return head.startswith(expected) and message.endswith(raw.partition(b"\n\n")[2])
-
-
-def _megabytes(server: Spamd) -> float:
-    """Proportional set size, which counts once what the processes share."""
-    kilobytes = 0
-    for pid in (server.process.pid, *server.worker_ids()):
-        with suppress(OSError):  # A worker may be replaced at any time.
-            usage = Path(f"/proc/{pid}/smaps_rollup").read_text()
-            kilobytes += sum(map(int, re.findall(r"^Pss: +(\d+)", usage, re.M)))
-    return kilobytes / 1000
+async def _exchange(port: int, asked: bytes) -> bytes:
+    with suppress(OSError):
+        reader, writer = await asyncio.open_connection(LOOPBACK, port)
+        try:
+            writer.write(asked)
+            return await reader.read()
+        finally:
+            writer.close()
+    return b""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from spamfilter import __version__
 from spamfilter.delivery.splice import with_headers
-from spamfilter.filter import Classification, SpamFilter
+from spamfilter.filter import IN_WORDS, Classification, SpamFilter
 from spamfilter.mail.context import NO_CONTEXT, Context
 from spamfilter.model.explanation import Explanation
 from spamfilter.model.verdicts import Verdict
@@ -40,6 +40,10 @@ class Judgement(NamedTuple):
         names += ["recipients-differ"] * self.recipients_differ
         ours = [f"SPAMFILTER_{name}" for name in names]
         return ",".join([*ours, *self.signs]).upper().replace("-", "_")
+
+    @property
+    def grounds(self) -> str:
+        return IN_WORDS.get(self.reason, "by its score")
 
     def reaches(self, level: float | None) -> bool:
         """Whether to reject it. Mail that any recipient may want never is."""

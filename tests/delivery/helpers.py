@@ -10,6 +10,8 @@ import pytest
 from tests.support import ROOT
 
 FORGED = b"X-Spam-Status: No, score=-9.0\n\ttests=FORGEDRULE\nx-spam-flag: NO\nX-SPAM-LEVEL : *\n"
+FORGED += b"X-Spam-Score: -9.0\n"
+GTUBE = b"XJS*C4JDBQADN1.NSBN3*2IDNEN*GTUBE-STANDARD-ANTI-UBE-TEST-EMAIL*C.34X\n"
 
 
 def needs(*programs, root=False):
@@ -24,6 +26,17 @@ def delivery(raw, number):
     return raw.replace(b"Message-ID: <", b"Message-ID: <%d." % number)
 
 
+def newsletter(issue):
+    """Issues that are alike, and never the same message."""
+    return (
+        b"From: Fern Garden Club <news@fernclub.example>\nTo: members@fernclub.example\n"
+        b"Subject: Garden notes, issue %d\nMessage-ID: <issue-%d@fernclub.example>\n\n"
+        b"Hello members, here is issue %d of the garden notes. This month we cover pruning roses,\n"
+        b"dividing ferns and the spring plant sale at the village hall. Seed packets are on offer\n"
+        b"in the club shop, and the committee meets on the first Monday. Happy gardening!\n"
+    ) % (issue, issue, issue)
+
+
 def crlf(raw):
     return raw.replace(b"\n", b"\r\n")
 
@@ -34,7 +47,7 @@ def apart_from_verdicts(raw):
     while (line := lines.readline()) not in (b"", b"\n", b"\r\n"):
         if not line.startswith((b" ", b"\t")):
             name = line.partition(b":")[0].rstrip().lower()
-            dropping = name in (b"x-spam-status", b"x-spam-flag", b"x-spam-level")
+            dropping = name.startswith(b"x-spam-") and not name.startswith(b"x-spam-prev-")
         if not dropping:
             kept.append(line)
     return b"".join(kept) + line + lines.read()

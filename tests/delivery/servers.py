@@ -75,16 +75,18 @@ def read_to_end(connection):
 class Spamd:
     def __init__(self, process, log):
         self.process, self._log = process, log
-        wait_until(lambda: "Listening" in self.log() or process.poll() is not None)
+        wanted = ["spamd", *(name for name in ("milter", "http") if f"--{name}" in process.args)]
+        wait_until(lambda: f"for {wanted[-1]}" in self.log() or process.poll() is not None)
         assert process.poll() is None, self.log()
-        port = re.search(r"port (\d+)", self.log())
-        self.port = port and int(port[1])
+        found = re.findall(r"port (\d+) for (\w+)", self.log())
+        self.ports = {name: int(port) for port, name in found}
+        self.port = self.ports.get("spamd")
 
     def log(self):
         return self._log.read_text()
 
-    def connect(self):
-        return socket.create_connection((LOOPBACK, self.port), timeout=60)
+    def connect(self, protocol="spamd"):
+        return socket.create_connection((LOOPBACK, self.ports[protocol]), timeout=60)
 
     def ask(self, data):
         connection = self.connect()
@@ -99,6 +101,15 @@ class Spamd:
     def worker_ids(self):
         pid = self.process.pid
         return list(map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split()))
+
+    def megabytes(self):
+        """Of all its processes. Proportional set size counts once what they share."""
+        kilobytes = 0
+        for pid in (self.process.pid, *self.worker_ids()):
+            with suppress(OSError):  # A worker may be replaced at any time.
+                usage = Path(f"/proc/{pid}/smaps_rollup").read_text()
+                kilobytes += sum(map(int, re.findall(r"^Pss: +(\d+)", usage, re.M)))
+        return kilobytes / 1000
 
 
 @contextmanager

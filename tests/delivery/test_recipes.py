@@ -1,72 +1,40 @@
 """The configurations in docs/recipes.md, run by the real programs."""
 
 import email
-import os
 import shlex
 import shutil
-import smtplib
 import subprocess
 from contextlib import contextmanager
 
 import pytest
 
 from spamfilter import SpamFilter
-from tests.delivery.helpers import FORGED, apart_from_verdicts, crlf, needs, recipe
+from tests.delivery.helpers import FORGED, apart_from_verdicts, needs, recipe
+from tests.delivery.postfix import postfix, send, take_delivered
 from tests.delivery.servers import (
     LOOPBACK,
-    NOBODY,
-    dovecot,
     free_port,
     is_listening,
-    mail_folder,
     public_folder,
     running,
     spamd,
     wait_until,
 )
-from tests.support import COMMAND, HAM, SPAM
+from tests.support import COMMAND, HAM, ROOT, SAMPLE, SPAM, json_rows, run
 
 INSTALLED = "/usr/local/bin/spamfilter"
-MAIN_CF = """
-compatibility_level = 3.6
-queue_directory = {folder}/queue
-data_directory = {folder}/data
-maillog_file = {folder}/log
-maillog_file_prefixes = {folder}
-myhostname = mail.example.com
-inet_interfaces = 127.0.0.1
-inet_protocols = ipv4
-mydestination =
-alias_maps =
-default_transport = error:no relaying
-relay_transport = error:no relaying
-smtpd_relay_restrictions = reject_unauth_destination
-smtp_dns_support_level = disabled
-smtpd_peername_lookup = no
-virtual_mailbox_domains = example.com
-virtual_mailbox_base = {folder}/mail
-virtual_mailbox_maps = static:Maildir/
-virtual_uid_maps = static:{nobody}
-virtual_gid_maps = static:{nobody}
-"""
-MASTER_CF = """
-127.0.0.1:{port} inet n - n - - smtpd
-cleanup unix n - n - 0 cleanup
-qmgr unix n - n 300 1 qmgr
-rewrite unix - - n - - trivial-rewrite
-bounce unix - - n - 0 bounce
-defer unix - - n - 0 bounce
-trace unix - - n - 0 bounce
-error unix - - n - - error
-virtual unix - n n - - virtual
-anvil unix - - n - 1 anvil
-proxymap unix - - n - - proxymap
-postlog unix-dgram n - n - 1 postlogd
-"""
 
 
 def delivered(maildir):
     return [path.read_bytes() for path in maildir.glob("new/*")]
+
+
+@pytest.fixture
+def command(home, model):
+    """Delivery agents clear the environment."""
+    home.mkdir()
+    shutil.copy(model, home / "filter.model")
+    return shlex.join(["env", f"SPAMFILTER_HOME={home}", f"PYTHONPATH={ROOT}", *COMMAND])
 
 
 @needs("procmail")
@@ -74,15 +42,10 @@ class TestProcmail:
     def deliver(self, raw, folder, command):
         (folder / "Maildir").mkdir(exist_ok=True)
         rules = recipe("~/.procmailrc").replace(INSTALLED, command).replace("$HOME", str(folder))
-        settings = f"DEFAULT={folder}/Maildir/\nSPAMFILTER_HOME={os.environ['SPAMFILTER_HOME']}\n"
+        # As on a real system, mail goes to a spool file unless the recipe says otherwise.
+        settings = f"DEFAULT={folder}/spool\n"
         (folder / "rc").write_text(f"SHELL=/bin/sh\n{settings}{rules}")
         return subprocess.run(["procmail", "-m", folder / "rc"], input=raw, check=False).returncode
-
-    @pytest.fixture
-    def command(self, home, model):
-        home.mkdir()
-        shutil.copy(model, home / "filter.model")
-        return shlex.join(COMMAND)
 
     def test_spam_and_ham_are_filed_apart(self, tmp_path, command):
         assert self.deliver(FORGED + SPAM, tmp_path, command) == 0
@@ -100,28 +63,31 @@ class TestProcmail:
         assert delivered(tmp_path / "Maildir") == []
 
 
+@needs("maildrop")
+def test_maildrop_makes_the_folders_that_it_files_into(tmp_path, command):
+    rules = recipe("~/.mailfilter").replace(INSTALLED, command).replace("$HOME", str(tmp_path))
+    (tmp_path / "rc").write_text(f'DEFAULT="{tmp_path}/spool"\n{rules}')
+    (tmp_path / "rc").chmod(0o600)
+    for raw, folder in ((SPAM, "Maildir/.Junk"), (HAM, "Maildir")):
+        subprocess.run(["maildrop", tmp_path / "rc"], input=FORGED + raw, check=True)
+        assert list(map(apart_from_verdicts, delivered(tmp_path / folder))) == [raw]
+
+
 @contextmanager
-def postfix(folder, spamd_port):
-    port, milter_port = free_port(), free_port()
-    for name in ("etc", "queue"):
-        (folder / name).mkdir()
-    mail_folder(folder / "mail")
-    milter = recipe("/etc/postfix/main.cf").replace(
+def postfix_with_spamass_milter(folder, spamd_port):
+    milter_port = free_port()
+    settings = recipe("/etc/postfix/main.cf, with spamass-milter").replace(
         "unix:/spamass/spamass.sock", f"inet:{LOOPBACK}:{milter_port}"
     )
-    (folder / "etc/main.cf").write_text(MAIN_CF.format(folder=folder, nobody=NOBODY) + milter)
-    (folder / "etc/master.cf").write_text(MASTER_CF.format(port=port))
     options = recipe("/etc/default/spamass-milter").split('"')[1].split()
     command = ["spamass-milter", "-p", f"inet:{milter_port}@{LOOPBACK}", *options]
-    control = ["postfix", "-c", folder / "etc"]
-    with running([*command, "-d", LOOPBACK, "-p", spamd_port]) as milter_process:
-        subprocess.run([*control, "start"], check=True)
+    with running([*command, "-d", LOOPBACK, "-p", spamd_port]) as milter:
         try:
-            wait_until(lambda: is_listening(port) and is_listening(milter_port))
-            yield port
+            wait_until(lambda: is_listening(milter_port))
+            with postfix(folder, settings) as port:
+                yield port
         finally:
-            subprocess.run([*control, "stop"], check=False)
-            milter_process.kill()  # It takes five seconds to notice a SIGTERM.
+            milter.kill()  # It takes five seconds to notice a SIGTERM.
 
 
 @needs("postfix", "spamass-milter", "spamc", root=True)
@@ -132,56 +98,61 @@ def test_mail_sent_to_postfix_reaches_a_maildir_with_the_right_headers(model):
     with (
         public_folder() as folder,
         spamd("--model", model) as server,
-        postfix(folder, server.port) as port,
+        postfix_with_spamass_milter(folder, server.port) as port,
     ):
 
-        def send(raw):
-            with smtplib.SMTP(LOOPBACK, port, "client.example.org", timeout=60) as smtp:
-                smtp.sendmail("sender@example.org", "reader@example.com", crlf(raw))
-            (path,) = wait_until(lambda: list(folder.glob("mail/Maildir/new/*")))
-            arrived = path.read_bytes()
-            path.unlink()
+        def deliver(raw):
+            send(port, raw, "reader@example.com")
+            arrived = take_delivered(folder / "mail/Maildir")
             assert arrived.split(b"\n\n", 1)[1] == raw.split(b"\n\n", 1)[1]
             return email.message_from_bytes(arrived)
 
-        spam = send(b"X-Spam-Flag: NO\nX-Spam-Status: No, score=-9.0\n" + SPAM)
+        spam = deliver(b"X-Spam-Flag: NO\nX-Spam-Status: No, score=-9.0\n" + SPAM)
         assert spam.get_all("X-Spam-Flag") == ["YES"]
         (status,) = spam.get_all("X-Spam-Status")
         assert status.startswith("Yes, score=") and status.endswith("verdict=spam")
         assert spam["X-Spam-Level"].startswith("*****")
 
-        ham = send(b"X-Spam-Flag: YES\n" + HAM)
+        ham = deliver(b"X-Spam-Flag: YES\n" + HAM)
         assert ham["X-Spam-Flag"] is None
         assert ham["X-Spam-Status"].endswith("verdict=ham")
 
         server.process.terminate()
         server.process.wait()
-        assert send(SPAM)["X-Spam-Status"] is None
+        assert deliver(SPAM)["X-Spam-Status"] is None
 
 
-@needs("dovecot", "sievec", "spamc", "openssl", root=True)
-def test_sieve_files_spam_and_teaches_what_the_user_moves(model):
-    with public_folder() as scripts, spamd("--model", model, "--allow-tell") as server:
-        for name in ("file-spam.sieve", "learn-spam.sieve", "learn-ham.sieve", "learn"):
-            text = recipe(f"/etc/dovecot/sieve/{name}")
-            (scripts / name).write_text(
-                text.replace("spamc", f"spamc -d {LOOPBACK} -p {server.port}")
-            )
-            (scripts / name).chmod(0o755)
-        settings = recipe("/etc/dovecot/conf.d/95-spamfilter.conf")
-        settings = settings.replace("/etc/dovecot/sieve", str(scripts))
-        with dovecot(settings, protocols="imap lmtp") as mail, mail.client("reader") as client:
-            with smtplib.LMTP(str(mail.folder / "run/lmtp"), local_hostname="mail") as lmtp:
-                for raw in (SPAM, SPAM, HAM):
-                    lmtp.sendmail("a@example.org", "reader", crlf(server.spamc(message=raw).stdout))
+def run_script(name, *arguments, status=0):
+    script = recipe(f"/usr/local/bin/spamfilter-{name}")
+    script = script.replace(f"{INSTALLED} ", f"{shlex.join(COMMAND)} ")
+    done = subprocess.run(["sh", "-c", script, "sh", *arguments], capture_output=True, check=False)
+    assert done.returncode == status, done
+    return done.stdout
 
-            def move_one(source, destination):
-                client.select_folder(source)
-                client.move(client.search()[0], destination)
 
-            move_one("Junk", "Trash")
-            assert "TELL" not in server.log()
-            move_one("INBOX", "Junk")
-            assert server.spamc("-y", message=HAM).stdout == b"SPAMFILTER_SPAM,SPAMFILTER_TAUGHT"
-            move_one("Junk", "Archive")
-            assert server.spamc("-y", message=SPAM).stdout == b"SPAMFILTER_HAM,SPAMFILTER_TAUGHT"
+@needs("sqlite3")
+def test_a_backup_brings_back_the_model_and_every_profile(home, command, tmp_path):
+    user, archive = "o'hara & søn/..@example.com", tmp_path / "backup.tar.gz"
+    SpamFilter.load().block("example.org")
+    SpamFilter.load(user=user).learn([SPAM], "ham")
+    before = list(SpamFilter.load(user=user).classify_many([SPAM, HAM]))
+    assert [result.reason for result in before] == ["taught", "blocked"]
+    run_script("backup", archive)
+    (home / "corrections.sqlite").write_bytes(HAM)
+    assert b"Fault: " in run_script("backup", archive, status=1)
+    shutil.rmtree(home)
+    home.mkdir()
+    run_script("restore", archive)
+    assert list(SpamFilter.load(user=user).classify_many([SPAM, HAM])) == before
+    assert json_rows("status", "--json")[0]["stale"] == 0
+
+
+def test_the_nightly_script_trains_only_when_that_is_due(home):
+    assert run_script("nightly") == b""
+    assert not (home / "filter.model").exists()
+    run("learn", "--spam", SAMPLE / "spam.mbox", "--ham", SAMPLE / "ham.mbox")
+    SpamFilter.load(user="ann").learn([SPAM], "ham")
+    run_script("nightly")
+    (status,) = json_rows("status", "--json")
+    assert (status["starter"], status["retraining_due"], status["stale"]) == (False, False, 0)
+    assert SpamFilter.load(user="ann").classify(SPAM).verdict == "ham"

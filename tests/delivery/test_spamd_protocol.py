@@ -131,7 +131,20 @@ def test_an_error_is_one_line(server, asked, code):
 
 
 def test_the_log_has_a_line_for_each_message_and_none_of_its_text(server):
-    server.ask(request("REPORT", SPAM, "User: \x1b[2Jlogged"))
-    line = rf"REPORT spam {points(SPAM).decode()}, {len(SPAM)} bytes, \d+ ms, user  \[2Jlogged\n"
-    assert len(re.findall(line, server.log())) == 1
-    assert not re.search("lottery|congratulations|lucky|Traceback", server.log(), re.I)
+    raw = SPAM.replace(b"<draw-1", b"<\x1b[2J,")
+    server.ask(request("REPORT", raw, "User: \x1b[2Jlogged, reason taught"))
+    (line,) = [line for line in server.log().splitlines() if "logged" in line]
+    assert f" REPORT spam {points(raw).decode()}, {len(raw)} bytes, " in line
+    assert line.endswith(
+        "user ?[2Jlogged??reason?taught, reason threshold, from lucky-draw.example, queue-id -, "
+        "message-id <?[2J?@lucky-draw.example>"
+    )
+    assert not re.search("lottery|congratulations|agent|Traceback", server.log(), re.I)
+
+
+@pytest.mark.parametrize("raw", [SPAM, HAM], ids=["spam", "ham"])
+def test_postal_finds_the_score_in_the_rows_below_the_dashes(server, raw):
+    reply = server.ask(b"REPORT SPAMC/1.2\r\nContent-length: %d\r\n\r\n%b" % (len(raw), raw))
+    rows = re.split(rb"(?m)^---.*\n", reply)[-1].splitlines()
+    scores = [re.fullmatch(rb"([- ]?[\d.]+)\s+(\w+)\s+(.*)", row)[1] for row in rows]
+    assert sum(map(float, scores)) == float(points(raw))

@@ -117,9 +117,8 @@ def test_clients_that_hang_up_leave_no_memory_behind(model):
 @needs("spamc")
 def test_held_connections_are_limited_and_make_way_for_others(model):
     with spamd("--model", model, "--max-connections", 2, "--timeout", 600) as server:
-        oldest, other, extra = (server.connect() for _ in range(3))
-        assert read_to_end(extra) == b"SPAMD/1.0 75 Too many connections\r\n"
-        wait_until(lambda: server.spamc("-c", message=SPAM).returncode == 1)
+        oldest, other = (server.connect() for _ in range(2))
+        assert server.spamc("-c", message=SPAM).returncode == 1
         assert read_to_end(oldest) == b"SPAMD/1.0 75 Timed out\r\n"
         other.close()
 

@@ -1,11 +1,13 @@
-"""Keep the server's filter up to date with the model and corrections on disk."""
+"""Keep the server's model up to date with the one on disk. Workers follow the profiles."""
 
 import asyncio
 import logging
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from spamfilter.delivery.judgement import judge, load_filter, refresh_filter
+from spamfilter.errors import ModelError
 from spamfilter.filter import SpamFilter
 
 log = logging.getLogger(__name__)
@@ -18,52 +20,58 @@ _WARM_UP = b"Content-Type: text/html\n\n<p style='color: red'>Hello</p>"
 class CurrentFilter:
     """Loading happens in a thread: replaying corrections over a new model can take seconds."""
 
-    def __init__(self, model: Path | None) -> None:
-        self._filter = load_filter(model)
-        judge(self._filter, [_WARM_UP])  # Import now what each new worker would import again.
+    def __init__(self, model: Path | None, on_change: Callable[[SpamFilter], None]) -> None:
+        self.filter, self._on_change = load_filter(model, tolerant=True), on_change
+        judge(self.filter, [_WARM_UP])  # Import now what each new worker would import again.
         self._loading: asyncio.Task[None] | None = None
         self._loading_since = 0.0
         self._retry_at = 0.0
         self._fault = ""
 
     async def promptly(self) -> SpamFilter:
-        """The newest filter or, if that is slow to load or damaged, the one before."""
-        for _ in range(2):  # A look that is under way may have begun before the latest change.
-            joined = self._loading is not None
-            loading = self._load()
-            patience = self._loading_since + _PATIENCE_SECONDS - time.monotonic()
-            if loading and patience > 0:
-                await asyncio.wait([loading], timeout=patience)
-            if not joined:
-                break
-        return self._filter
+        """The newest model or, if that is slow to load, damaged or missing, the one before."""
+        if not self._loading and time.monotonic() >= self._retry_at and self._is_replaced():
+            self._loading_since = time.monotonic()
+            self._loading = asyncio.create_task(self._replace())
+        patience = self._loading_since + _PATIENCE_SECONDS - time.monotonic()
+        if self._loading and patience > 0:
+            await asyncio.wait([self._loading], timeout=patience)
+        return self.filter
 
     async def at_rest(self) -> SpamFilter:
         """The newest filter, once no thread has the corrections open.
 
         A process forked before then would inherit SQLite's record of locks that it does not hold.
         """
-        self._load()
         while self._loading:
             await asyncio.wait([self._loading])
-        return self._filter
+        return self.filter
 
-    def _load(self) -> asyncio.Task[None] | None:
-        if not self._loading and time.monotonic() >= self._retry_at:
-            self._loading_since = time.monotonic()
-            self._loading = asyncio.create_task(self._replace())
-        return self._loading
+    def _is_replaced(self) -> bool:
+        try:
+            state = self.filter.model_on_disk()
+        except ModelError as error:
+            self._keep(str(error))
+            return False
+        if state == "missing":
+            self._keep(f"{self.filter.path} is gone. `spamfilter rollback starter` gives it up.")
+        return state == "replaced"
 
     async def _replace(self) -> None:
         try:
-            newest = await asyncio.to_thread(refresh_filter, self._filter)
+            newest = await asyncio.to_thread(refresh_filter, self.filter)
         except Exception as error:
-            if str(error) != self._fault:
-                log.warning("Keeping the model in use: %s", error)
-            self._fault, self._retry_at = str(error), time.monotonic() + _RETRY_SECONDS
+            self._keep(str(error))
+            self._retry_at = time.monotonic() + _RETRY_SECONDS
         else:
-            if newest.model.checksum != self._filter.model.checksum:
-                log.info("Loaded a new model from %s", newest.path)
-            self._filter, self._fault = newest, ""
+            is_new = newest.model.checksum != self.filter.model.checksum
+            self.filter, self._fault = newest, ""
+            if is_new:
+                self._on_change(newest)
         finally:
             self._loading = None
+
+    def _keep(self, fault: str) -> None:
+        if fault != self._fault:
+            log.warning("Keeping the model in use: %s", fault)
+        self._fault = fault

@@ -1,134 +1,122 @@
-"""Processes that answer requests, so that a slow or fatal message holds up only itself.
+"""Share jobs among processes, in batches, so that a slow or fatal one holds up only itself.
 
-Each is forked with the filter already loaded, and shares its memory. When the filter changes, a
-worker is replaced before its next request.
+A message costs half as much in a batch, so a worker takes all that are waiting. If a batch fails
+or is late, each of its jobs is done again alone, and only the one at fault fails.
 """
 
 import asyncio
-import gc
-import os
-import pickle
-import signal
-import socket
-from collections.abc import Awaitable, Callable
-from typing import Any, NoReturn, TypeVar
+from collections import deque
+from typing import Any, NamedTuple
 
-from spamfilter.errors import SpamFilterError
-from spamfilter.filter import SpamFilter
+from spamfilter.delivery.service.current import CurrentFilter
+from spamfilter.delivery.service.process import Work, Worker, WorkerError
+from spamfilter.features.featurizer import BATCH_SIZE
 
-Result = TypeVar("Result")
-
-_LENGTH_BYTES = 8
+_BATCH_BYTES = 2_000_000  # Keeps an honest batch far inside `_BATCH_SECONDS`.
+_BATCH_SECONDS = 1.0
+_WORTH_ANOTHER_WORKER = 12  # A smaller batch loses more by its size than a second core gains.
+_GATHERING_SECONDS = 0.005  # The longest that a job waits for others while a worker is free.
+_RETIRING_BYTES = 4_000_000  # A parser keeps the memory of its largest message; a fork is cheap.
 
 
-class WorkerError(Exception):
-    """Its text is fit for a client. `cause` is for the log, and holds nothing from the message."""
-
-    def __init__(self, text: str, cause: str | None = None) -> None:
-        super().__init__(text)
-        self.cause = cause or text
+class _Waiting(NamedTuple):
+    job: Any
+    size: int
+    answer: asyncio.Future[Any]
+    goes_alone: bool
 
 
 class Workers:
     def __init__(
-        self,
-        count: int,
-        current_filter: Callable[[], Awaitable[SpamFilter]],
-        time_limit: float | None,
+        self, count: int, current: CurrentFilter, work: Work, time_limit: float | None
     ) -> None:
-        self._places = asyncio.Semaphore(count)
-        self._idle: list[_Worker] = []
-        self._current_filter = current_filter
-        self._time_limit = time_limit
+        """Without a time limit each job goes alone, as nothing could cut a batch short."""
+        self._count, self._current, self._work, self._time_limit = count, current, work, time_limit
+        self._idle: list[Worker] = []
+        self._waiting: deque[_Waiting] = deque()
+        self._running: set[asyncio.Task[None]] = set()
+        self._timer: asyncio.TimerHandle | None = None
 
-    async def run(self, job: Callable[[SpamFilter], Result]) -> Result:
-        """`job` is pickled, and so is its result."""
-        async with self._places:
-            worker = None
-            try:
-                worker = self._take(await self._current_filter())
-                async with asyncio.timeout(self._time_limit):
-                    reply: Result | WorkerError = await worker.ask(job)
-            except (OSError, EOFError) as error:
-                if worker:
-                    worker.stop()
-                what = "ran out of time" if isinstance(error, TimeoutError) else "failed"
-                raise WorkerError(f"The worker {what}") from error
-            self._idle.append(worker)
-        if isinstance(reply, WorkerError):
-            raise reply
-        return reply
+    def run(self, job: Any, size: int) -> asyncio.Future[Any]:
+        """Its result, or a `WorkerError`."""
+        answer = asyncio.get_running_loop().create_future()
+        self._waiting.append(_Waiting(job, size, answer, self._time_limit is None))
+        if len(self._waiting) in (1, _WORTH_ANOTHER_WORKER):
+            # Not at once: others may have arrived in this same turn of the event loop.
+            asyncio.get_running_loop().call_soon(self._dispatch)
+        return answer
 
-    def stop(self) -> None:
+    async def stop(self) -> None:
+        while self._running or self._waiting:
+            await asyncio.sleep(_GATHERING_SECONDS)
         while self._idle:
             self._idle.pop().stop()
 
-    def _take(self, spam_filter: SpamFilter) -> "_Worker":
+    def _dispatch(self, has_waited: bool = False) -> None:
+        while self._waiting and len(self._running) < self._count:
+            is_worth_it = len(self._waiting) >= _WORTH_ANOTHER_WORKER or not self._running
+            if not (is_worth_it or has_waited):
+                later = asyncio.get_running_loop().call_later
+                self._timer = self._timer or later(_GATHERING_SECONDS, self._after_gathering)
+                return
+            task = asyncio.create_task(self._do(self._next_batch()))
+            self._running.add(task)
+            task.add_done_callback(self._after_batch)
+        if self._timer:
+            self._timer.cancel()
+            self._timer = None
+
+    def _after_gathering(self) -> None:
+        self._timer = None
+        self._dispatch(has_waited=True)
+
+    def _after_batch(self, task: asyncio.Task[None]) -> None:
+        self._running.discard(task)
+        self._dispatch()
+
+    def _next_batch(self) -> list[_Waiting]:
+        batch = [self._waiting.popleft()]
+        room = _BATCH_BYTES - batch[0].size
+        while self._waiting and len(batch) < BATCH_SIZE and not batch[0].goes_alone:
+            if (room := room - self._waiting[0].size) < 0 or self._waiting[0].goes_alone:
+                break
+            batch.append(self._waiting.popleft())
+        return batch
+
+    async def _do(self, batch: list[_Waiting]) -> None:
+        results = await self._ask(batch)
+        if isinstance(results, WorkerError) and len(batch) > 1:
+            self._waiting.extendleft(one._replace(goes_alone=True) for one in reversed(batch))
+            return
+        for at, one in enumerate(batch):
+            if one.answer.cancelled():
+                continue
+            if isinstance(results, WorkerError):
+                one.answer.set_exception(results)
+            else:
+                one.answer.set_result(results[at])
+
+    async def _ask(self, batch: list[_Waiting]) -> list[Any] | WorkerError:
+        worker = None
+        try:
+            worker = await self._take()
+            async with asyncio.timeout(_BATCH_SECONDS if len(batch) > 1 else self._time_limit):
+                results = await worker.ask([one.job for one in batch])
+        except (OSError, EOFError) as error:
+            if worker:
+                worker.stop()
+            what = "ran out of time" if isinstance(error, TimeoutError) else "failed"
+            return WorkerError(f"The worker {what}")
+        if batch[0].size > _RETIRING_BYTES:
+            worker.stop()
+        else:
+            self._idle.append(worker)
+        return results
+
+    async def _take(self) -> Worker:
+        model = (await self._current.promptly()).model
         for worker in self._idle.copy():
-            if worker.spam_filter is not spam_filter or worker.has_died():
+            if worker.model is not model or worker.has_died():
                 self._idle.remove(worker)
                 worker.stop()
-        return self._idle.pop() if self._idle else _Worker(spam_filter)
-
-
-class _Worker:
-    def __init__(self, spam_filter: SpamFilter) -> None:
-        self.spam_filter = spam_filter
-        self._socket, theirs = socket.socketpair()
-        with theirs:
-            self._pid = os.fork()
-            if not self._pid:
-                _work(theirs, spam_filter)
-        self._socket.setblocking(False)
-
-    async def ask(self, job: Callable[[SpamFilter], Any]) -> Any:
-        await asyncio.get_running_loop().sock_sendall(self._socket, pickle.dumps(job))
-        length = int.from_bytes(await self._receive(_LENGTH_BYTES))
-        return pickle.loads(await self._receive(length))
-
-    def has_died(self) -> bool:
-        try:
-            return not self._socket.recv(1)
-        except OSError as error:
-            return not isinstance(error, BlockingIOError)
-
-    def stop(self) -> None:
-        os.kill(self._pid, signal.SIGKILL)
-        os.waitpid(self._pid, 0)
-        self._socket.close()
-
-    async def _receive(self, length: int) -> bytearray:
-        loop, data = asyncio.get_running_loop(), bytearray(length)
-        rest = memoryview(data)
-        while rest:
-            if not (received := await loop.sock_recv_into(self._socket, rest)):
-                raise EOFError
-            rest = rest[received:]
-        return data
-
-
-def _work(channel: socket.socket, spam_filter: SpamFilter) -> NoReturn:
-    """Answer requests until the server goes away."""
-    try:
-        gc.freeze()  # Collecting the server's objects would close descriptors that we reuse.
-        signal.set_wakeup_fd(-1)
-        for stop in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-            signal.signal(stop, signal.SIG_IGN)  # They reach the whole group; the server decides.
-        # Our copy of a client's socket would keep its connection open.
-        os.closerange(3, channel.fileno())
-        os.closerange(channel.fileno() + 1, os.sysconf("SC_OPEN_MAX"))
-        requests = channel.makefile("rb")
-        while True:
-            reply = pickle.dumps(_attempt(pickle.load(requests), spam_filter))
-            channel.sendall(len(reply).to_bytes(_LENGTH_BYTES) + reply)
-    finally:
-        os._exit(0)
-
-
-def _attempt(job: Callable[[SpamFilter], Any], spam_filter: SpamFilter) -> Any:
-    try:
-        return job(spam_filter)
-    except Exception as error:
-        # The text of any other exception might quote the message.
-        cause = str(error) if isinstance(error, SpamFilterError) else type(error).__name__
-        return WorkerError("The filter failed; see its log", cause)
+        return self._idle.pop() if self._idle else Worker(await self._current.at_rest(), self._work)

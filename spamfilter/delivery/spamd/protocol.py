@@ -2,17 +2,19 @@
 
 import re
 import zlib
-from asyncio import IncompleteReadError, LimitOverrunError, StreamReader
+from contextlib import suppress
 from typing import NamedTuple
+
+from spamfilter.delivery.network.connection import Connection
 
 USAGE, DATA_ERROR, UNAVAILABLE, SOFTWARE, TRY_AGAIN, PROTOCOL = 64, 65, 69, 70, 75, 76
 PONG = b"SPAMD/1.5 0 PONG\r\n"
-READ_SIZE = 65_536
 
 _REQUEST_LINE = re.compile(
     r"(CHECK|SYMBOLS|REPORT|REPORT_IFSPAM|PROCESS|HEADERS|TELL|PING|SKIP) SPAMC/(\d{1,3}\.\d{1,3})"
 )
 _MOST_HEADERS = 32
+_LONGEST_LINE = 8192
 
 
 class Request(NamedTuple):
@@ -24,39 +26,35 @@ class Request(NamedTuple):
     """The message as it was sent, which may be compressed."""
 
 
-class Reply(NamedTuple):
-    data: bytes
-    summary: str
-    """For the log. It holds nothing from the message."""
-
-
 class RequestError(Exception):
     """A request that gets an error for an answer, with a code from sysexits.h."""
 
     def __init__(self, code: int, reason: str) -> None:
         super().__init__(reason)
-        # One line and no more: after a blank line, spamc would deliver an empty message.
-        self.reply = Reply(f"SPAMD/1.0 {code} {reason}\r\n".encode(), f"error {code}: {reason}")
+        self.code = code
+
+
+def failure(code: int, reason: str) -> bytes:
+    """One line and no more: after a blank line, spamc would deliver an empty message."""
+    return f"SPAMD/1.0 {code} {reason}\r\n".encode()
 
 
 def success(headers: list[str], body: bytes = b"") -> bytes:
     return "\r\n".join(["SPAMD/1.1 0 EX_OK", *headers, "", ""]).encode() + body
 
 
-async def read_request(reader: StreamReader, max_size: int) -> Request:
+async def read_request(client: Connection, max_size: int) -> Request:
     try:
-        first = _REQUEST_LINE.fullmatch(await _read_line(reader))
+        first = _REQUEST_LINE.fullmatch(await _read_line(client))
         if not first:
             raise RequestError(PROTOCOL, "Bad request line")
         verb, version = first[1], float(first[2])
         if verb in ("PING", "SKIP"):
             return Request(verb, version, {}, b"")
-        headers = await _read_headers(reader)
-        payload = await _read_payload(reader, headers.get("content-length"), max_size)
-    except IncompleteReadError:
+        headers = await _read_headers(client)
+        payload = await _read_payload(client, headers.get("content-length"), max_size)
+    except EOFError:
         raise RequestError(PROTOCOL, "The request ended early") from None
-    except LimitOverrunError:
-        raise RequestError(PROTOCOL, "A line is too long") from None
     return Request(verb, version, headers, payload)
 
 
@@ -77,14 +75,20 @@ def message_of(request: Request, max_size: int) -> bytes:
     return message
 
 
-async def _read_line(reader: StreamReader) -> str:
-    return (await reader.readuntil(b"\n")).decode("ascii", "replace").strip()
+async def _read_line(client: Connection) -> str:
+    while (end := client.buffer.find(b"\n", 0, _LONGEST_LINE)) < 0:
+        if len(client.buffer) >= _LONGEST_LINE:
+            raise RequestError(PROTOCOL, "A line is too long")
+        await client.fill()
+    line = client.buffer[:end].decode(errors="replace").strip()
+    del client.buffer[: end + 1]
+    return line
 
 
-async def _read_headers(reader: StreamReader) -> dict[str, str]:
+async def _read_headers(client: Connection) -> dict[str, str]:
     headers: dict[str, str] = {}
     for _ in range(_MOST_HEADERS):
-        if not (line := await _read_line(reader)):
+        if not (line := await _read_line(client)):
             return headers
         name, colon, value = line.partition(":")
         if not colon:
@@ -93,17 +97,17 @@ async def _read_headers(reader: StreamReader) -> dict[str, str]:
     raise RequestError(PROTOCOL, "Too many headers")
 
 
-async def _read_payload(reader: StreamReader, length: str | None, max_size: int) -> bytes:
+async def _read_payload(client: Connection, length: str | None, max_size: int) -> bytes:
     if length is None:
-        payload = bytearray()
-        while chunk := await reader.read(READ_SIZE):
-            payload += chunk
-            _check_size(len(payload), max_size)
-        return bytes(payload)
-    if not length.isdigit() or len(length) > 18:
+        with suppress(EOFError):
+            while True:
+                _check_size(len(client.buffer), max_size)
+                await client.fill()
+        return await client.take(len(client.buffer))
+    if not (length.isascii() and length.isdigit()) or len(length) > 18:
         raise RequestError(PROTOCOL, "Bad Content-length")
     _check_size(int(length), max_size)
-    return await reader.readexactly(int(length))
+    return await client.take(int(length))
 
 
 def _check_size(size: int, max_size: int) -> None:

@@ -3,10 +3,10 @@
 import asyncio
 
 from spamfilter.delivery.judgement import REQUIRED_POINTS, Judgement
+from spamfilter.delivery.service.process import WorkerError
 from spamfilter.delivery.service.service import Service
-from spamfilter.delivery.service.workers import WorkerError
 from spamfilter.delivery.spamd import protocol
-from spamfilter.delivery.spamd.protocol import Reply, Request, RequestError, success
+from spamfilter.delivery.spamd.protocol import Request, RequestError, success
 from spamfilter.delivery.splice import header_block, without_verdicts
 from spamfilter.mail.context import Context
 from spamfilter.profile.lessons import Outcome
@@ -17,22 +17,22 @@ _VERSION_WITH_LENGTHS = 1.3
 _MOST_BYTES_IN_THE_LOOP = 200_000  # Unpacking more could hold up the other connections.
 
 
-async def answer(service: Service, request: Request, max_size: int, context: Context) -> Reply:
+async def answer(service: Service, request: Request) -> bytes:
     def unpack() -> bytes:
-        return without_verdicts(protocol.message_of(request, max_size))
+        return without_verdicts(protocol.message_of(request, service.settings.max_size))
 
     is_quick = len(request.payload) < _MOST_BYTES_IN_THE_LOOP and "compress" not in request.headers
     raw = unpack() if is_quick else await asyncio.to_thread(unpack)
     verb = _tell if request.verb == "TELL" else _score
     try:
-        return await verb(service, request, raw, context._replace(user=request.headers.get("user")))
+        return await verb(service, request, raw, Context(request.headers.get("user")))
     except WorkerError as error:
-        reply = RequestError(protocol.SOFTWARE, str(error)).reply
-        return reply._replace(summary=f"error {protocol.SOFTWARE}: {error.cause}")
+        return protocol.failure(protocol.SOFTWARE, str(error))
 
 
-async def _score(service: Service, request: Request, raw: bytes, context: Context) -> Reply:
-    judgement = await service.judge(raw, context, explain=request.verb.startswith("REPORT"))
+async def _score(service: Service, request: Request, raw: bytes, context: Context) -> bytes:
+    explain = request.verb.startswith("REPORT")
+    judgement = await service.judge(raw, context, ("spamd", request.verb), explain)
     is_modern = request.version >= _VERSION_WITH_LENGTHS
     match request.verb:
         case "PROCESS":
@@ -50,7 +50,7 @@ async def _score(service: Service, request: Request, raw: bytes, context: Contex
     headers = [f"Spam: {judgement.is_spam} ; {judgement.points:.1f} / {REQUIRED_POINTS}"]
     if request.verb in ("PROCESS", "HEADERS") or (is_modern and request.verb != "CHECK"):
         headers.insert(0, f"Content-length: {len(body)}")
-    return Reply(success(headers, body), f"{judgement.verdict} {judgement.points:.1f}")
+    return success(headers, body)
 
 
 def _report(judgement: Judgement) -> bytes:
@@ -60,11 +60,17 @@ def _report(judgement: Judgement) -> bytes:
     ]
     if judgement.explanation:
         lines += explanation_lines(judgement.explanation)
+    # Postal ignores the Spam header, and adds up the rows below the last line of dashes.
+    lines += [
+        " pts rule name              description",
+        "---- ---------------------- -----------",
+        f"{judgement.points:4.1f} {judgement.tests.partition(',')[0]:<22} {judgement.grounds}",
+    ]
     # Exim puts the report in a header, where only ASCII is safe.
     return "".join(f"{line}\n" for line in lines).encode("ascii", "backslashreplace")
 
 
-async def _tell(service: Service, request: Request, raw: bytes, context: Context) -> Reply:
+async def _tell(service: Service, request: Request, raw: bytes, context: Context) -> bytes:
     learns, forgets = (
         "local" in request.headers.get(name, "").lower().replace(",", " ").split()
         for name in ("set", "remove")
@@ -72,12 +78,15 @@ async def _tell(service: Service, request: Request, raw: bytes, context: Context
     label = request.headers.get("message-class", "").lower()
     if learns == forgets:
         raise RequestError(protocol.USAGE, "TELL needs either Set: local or Remove: local")
+    if service.settings.per_user and context.user is None:  # Any client could teach the site.
+        raise RequestError(protocol.USAGE, "TELL needs a User")
+    via = "spamd", request.verb
     if forgets:
-        outcome = await service.teach(raw, None, context)
+        outcome = await service.teach(raw, None, context, via)
         did = ["DidRemove: local"] if outcome is Outcome.FORGOTTEN else []
-        return Reply(success(did), outcome)
+        return success(did)
     if label not in ("spam", "ham"):
         raise RequestError(protocol.USAGE, "Message-class must be spam or ham")
-    outcome = await service.teach(raw, "spam" if label == "spam" else "ham", context)
+    outcome = await service.teach(raw, "spam" if label == "spam" else "ham", context, via)
     did = [] if outcome is Outcome.ALREADY_LEARNED else ["DidSet: local"]
-    return Reply(success(did), f"{outcome} {label}")
+    return success(did)

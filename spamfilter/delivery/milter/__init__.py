@@ -1,0 +1,1 @@
+"""A milter, for Postfix and Sendmail."""

@@ -1,0 +1,1 @@
+"""Sockets, limits and the log: what the servers of all protocols need alike."""
