@@ -99,6 +99,7 @@ def test_a_batch_that_fails_costs_nobody_their_answer(harm):
         server.ask(b"PING SPAMC/1.5\r\n\r\n")
         os.kill(worker, signal.SIGSTOP)
         os.kill(server.process.pid, signal.SIGSTOP)  # So that it finds them all waiting.
+        os.waitid(os.P_PID, server.process.pid, os.WSTOPPED)
         for client, raw in zip(clients, mail, strict=True):
             client.sendall(asking("spamd", raw))
         os.kill(server.process.pid, signal.SIGCONT)

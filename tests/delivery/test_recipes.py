@@ -124,6 +124,7 @@ def test_mail_sent_to_postfix_reaches_a_maildir_with_the_right_headers(model):
 
 def run_script(name, *arguments, status=0):
     script = recipe(f"/usr/local/bin/spamfilter-{name}")
+    script = script.replace(f"{INSTALLED} train", f"{INSTALLED} train --time-budget 0")
     script = script.replace(f"{INSTALLED} ", f"{shlex.join(COMMAND)} ")
     done = subprocess.run(["sh", "-c", script, "sh", *arguments], capture_output=True, check=False)
     assert done.returncode == status, done
