@@ -5,6 +5,7 @@ here: kilter does that a byte at a time in Python, and raises on a login that is
 """
 
 from collections.abc import Iterator
+from functools import lru_cache
 from struct import Struct
 
 from kilter.protocol.buffer import SimpleBuffer
@@ -50,8 +51,9 @@ def strings(content: bytes) -> list[str]:
     return content.decode(errors="replace").split("\0")
 
 
-def agree(offer: bytes) -> Negotiate:
-    """Ask only to change headers, and to answer once for each message."""
+@lru_cache(8)  # A mail server makes the same offer on every connection.
+def agree(offer: bytes) -> tuple[bytes, frozenset[int]]:
+    """Ask only to change headers. Return the reply, and the commands that will need an answer."""
     if len(offer) < 3 * 4:
         raise PacketError("a negotiation that is cut short")
     offered = Negotiate.from_buffer(memoryview(offer[: 3 * 4]))
@@ -59,7 +61,9 @@ def agree(offer: bytes) -> Negotiate:
     if actions & ~offered.action_flags:
         raise PacketError("a mail server that lets no headers be changed")
     wanted = ProtocolFlags(sum(NO_REPLY.values())) | ProtocolFlags.NO_UNKNOWN
-    return Negotiate(min(offered.version, _VERSION), actions, wanted & offered.protocol_flags)
+    agreed = Negotiate(min(offered.version, _VERSION), actions, wanted & offered.protocol_flags)
+    to_answer = (command for command, flag in NO_REPLY.items() if not flag & agreed.protocol_flags)
+    return packed(agreed), frozenset(to_answer)
 
 
 def packed(*messages: Message) -> bytes:

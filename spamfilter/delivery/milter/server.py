@@ -34,6 +34,7 @@ PATIENCE_SECONDS = 60.0
 
 _SILENCE_SECONDS = 7200  # libmilter's limit.
 _NOTING_SECONDS = 1.0  # A busy store must not hold up the sender; the note is still made.
+_QUIT, _END_OF_MESSAGE = b"QE"
 _VIA = "milter", "MILTER"
 _CONTINUE = packed(Continue())
 _REJECT = packed(ReplyCode(b"550 5.7.1 This message was judged to be spam\0"))
@@ -48,9 +49,9 @@ async def converse(service: Service, connection: Connection) -> None:
             connection.allow(_SILENCE_SECONDS if connection.is_idle else service.settings.timeout)
             await connection.fill()
             for command, content in take_packets(connection.buffer):
-                if command == ord("Q"):
+                if command == _QUIT:
                     return
-                if command == ord("E"):
+                if command == _END_OF_MESSAGE:
                     connection.is_idle = False
                     reply = await session.conclude(content)
                 else:
@@ -68,7 +69,7 @@ async def converse(service: Service, connection: Connection) -> None:
 class _Session:
     def __init__(self, service: Service) -> None:
         self._service = service
-        self._to_answer = set(NO_REPLY)
+        self._to_answer = frozenset(NO_REPLY)
         self._client = Client()
         self._macros: dict[int, dict[str, str]] = {}
         """By the command that they came with. Each stage's replace the last message's."""
@@ -96,9 +97,8 @@ class _Session:
             case "H":
                 self._client.helo = strings(content)[0]
             case "O":
-                agreed = agree(content)
-                self._to_answer = {c for c, f in NO_REPLY.items() if not f & agreed.protocol_flags}
-                return packed(agreed)
+                reply, self._to_answer = agree(content)
+                return reply
             case "A":
                 self._end_message()
             case "K":  # Another SMTP session follows on this connection.
