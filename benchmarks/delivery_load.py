@@ -51,7 +51,7 @@ async def _load(server: Spamd, raws: list[bytes], model: Path) -> Load:
     numbers, trained, dice = iter(range(MESSAGES)), load_model(model), random.Random(1)
     latencies: dict[str, list[float]] = {protocol: [] for protocol in PROTOCOLS}
     megabytes: list[float] = []
-    bad_clients: Counter[int] = Counter()
+    bad_clients: Counter[str] = Counter()
     lessons: Counter[bool] = Counter()
 
     async def good_client() -> None:
@@ -77,12 +77,11 @@ async def _load(server: Spamd, raws: list[bytes], model: Path) -> Load:
             megabytes.append(await asyncio.to_thread(server.megabytes))
             await asyncio.sleep(0.2)
 
-    async def bad_client(kind: int, opening: bytes, dribble: bytes, pause: float) -> None:
+    async def bad_client(protocol: str, opening: bytes, dribble: bytes, pause: float) -> None:
         while True:
-            bad_clients[kind] += 1
-            port = server.ports[PROTOCOLS[bad_clients[kind] % len(PROTOCOLS)]]
+            bad_clients[protocol] += 1
             with suppress(OSError):
-                _, writer = await asyncio.open_connection(LOOPBACK, port)
+                _, writer = await asyncio.open_connection(LOOPBACK, server.ports[protocol])
                 try:
                     for piece in itertools.chain([opening], [dribble] * 10 if dribble else []):
                         writer.write(piece)
@@ -91,16 +90,7 @@ async def _load(server: Spamd, raws: list[bytes], model: Path) -> Load:
                 finally:
                     writer.transport.abort()
 
-    whole = request("PROCESS", raws[0])
-    habits = [
-        (b"", b"", 10),  # Says nothing.
-        (whole[:80], b"a", 1),  # Sends a byte a second.
-        (whole[:-10], b"", 0.05),  # Hangs up in mid-message.
-        (b"\xff\0 nonsense\r\n", b"", 0.05),
-        (b"CHECK SPAMC/1.5\r\nContent-length: 99999999999\r\n\r\n", b"", 0.05),
-        (request("PROCESS", raws[0] + b"padding\n" * 500_000), b"", 2),  # Never reads its reply.
-    ]
-    beside = [bad_client(kind, *habit) for kind, habit in enumerate(habits)]
+    beside = [bad_client(name, *habit) for name in PROTOCOLS for habit in _habits(name, raws[0])]
     tasks = list(map(asyncio.create_task, [*beside, teacher(), meter()]))
     started = time.perf_counter()
     await asyncio.gather(*(good_client() for _ in range(CONNECTIONS)))
@@ -118,6 +108,19 @@ async def _load(server: Spamd, raws: list[bytes], model: Path) -> Load:
         max(megabytes),
         sum(path.stat().st_size for path in stored) / 1e6,
     )
+
+
+def _habits(protocol: str, raw: bytes) -> list[tuple[bytes, bytes, float]]:
+    """What a bad client sends first, what it sends after that, and the pause between."""
+    whole = asking(protocol, raw)
+    return [
+        (b"", b"", 10),  # Says nothing.
+        (whole[:80], b"a", 1),  # Sends a byte a second.
+        (whole[:-20], b"", 0.15),  # Hangs up in mid-message.
+        (b"\xff\0 nonsense\r\n", b"", 0.15),
+        (b"CHECK SPAMC/1.5\r\nContent-length: 99999999999\r\n\r\n", b"", 0.15),
+        (asking(protocol, raw + b"padding\n" * 500_000), b"", 6),  # Never reads its reply.
+    ]
 
 
 async def _exchange(port: int, asked: bytes) -> bytes:

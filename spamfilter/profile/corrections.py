@@ -18,7 +18,7 @@ from spamfilter.profile.lessons import Label
 from spamfilter.profile.record import Record
 from spamfilter.profile.small_table import SmallTable, anchors_of, shrink
 
-_VERSION = 2
+_VERSION = 3
 """Raise it with any change to the arithmetic or to features, so that snapshots are made again."""
 
 _BYTES_PER_KEY = 70  # In a dict.
@@ -36,7 +36,7 @@ class Corrections:
         self._table = derived["table"] if "table" in derived else SmallTable(model, derived)
         self._ignored_pull = float(derived["ignored_pull"][0])
         self.nbytes = self._table.nbytes + _BYTES_PER_KEY * len(keys)
-        self.damaged: list[int] = derived["damaged"].tolist() if "damaged" in derived else []
+        self.damaged: list[int] = derived["damaged"].tolist()
         """The ids of lessons whose message is lost. They still decide that very message."""
 
     @cached_property
@@ -87,7 +87,7 @@ def derive(
     rows: dict[int, Slots] = {}
     damaged: set[int] = set()
     if earlier:
-        damaged.update(earlier["damaged"].tolist() if "damaged" in earlier else ())
+        damaged.update(earlier["damaged"].tolist())
         scores.update(zip(earlier["names"].tolist(), earlier["scores"].tolist(), strict=True))
         rows.update(
             zip(earlier["names"][earlier["fitted"]].tolist(), split_rows(earlier), strict=True)

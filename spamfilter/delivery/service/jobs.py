@@ -1,5 +1,6 @@
 """What the workers do. All of it runs outside the server's own process."""
 
+import time
 from collections.abc import Callable
 from itertools import islice
 from typing import Any, NamedTuple
@@ -11,6 +12,9 @@ from spamfilter.mail.context import Context
 from spamfilter.mail.sent import read_sent
 from spamfilter.profile.lessons import Label, Outcome
 from spamfilter.profile.profile import Profile
+
+# After a new model each user's lessons are fitted again, and a whole batch of that would be late.
+_READING_SECONDS = 0.1
 
 
 class Question(NamedTuple):
@@ -24,11 +28,14 @@ Answer = tuple[Judgement, Origin, list[Notice]]
 
 
 def judge_all(context: Context, filters: Filters, questions: list[Question]) -> list[Answer]:
+    """Answer the first of them, and as many more as their profiles leave time for."""
     filters.follow_site()
-    readers = [
-        [*map(filters.of, question.users), *[filters.site] * (len(question.users) > 1)]
-        for question in questions
-    ]
+    readers, started = [], time.monotonic()
+    for _, users, _ in questions:
+        readers.append([*map(filters.of, users), *[filters.site] * (len(users) > 1)])
+        if time.monotonic() - started > _READING_SECONDS:
+            break
+    questions = questions[: len(readers)]
     cases = [(place, reader) for place, some in enumerate(readers) for reader in some]
     results = iter(filters.site.classify_for([one.raw for one in questions], cases, context))
     answers = []

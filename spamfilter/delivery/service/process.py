@@ -14,7 +14,7 @@ from spamfilter.errors import SpamFilterError
 from spamfilter.filter import SpamFilter
 
 Work = Callable[[Filters, list[Any]], list[Any]]
-"""Gives a result for each job. Both are pickled."""
+"""Gives a result for each job, or for the first few. Both are pickled."""
 
 _LENGTH_BYTES = 8
 

@@ -88,13 +88,14 @@ class Workers:
         if isinstance(results, WorkerError) and len(batch) > 1:
             self._waiting.extendleft(one._replace(goes_alone=True) for one in reversed(batch))
             return
-        for at, one in enumerate(batch):
-            if one.answer.cancelled():
-                continue
-            if isinstance(results, WorkerError):
-                one.answer.set_exception(results)
-            else:
-                one.answer.set_result(results[at])
+        if isinstance(results, WorkerError):
+            if not batch[0].answer.cancelled():
+                batch[0].answer.set_exception(results)
+            return
+        self._waiting.extendleft(reversed(batch[len(results) :]))
+        for one, result in zip(batch, results, strict=False):
+            if not one.answer.cancelled():
+                one.answer.set_result(result)
 
     async def _ask(self, batch: list[_Waiting]) -> list[Any] | WorkerError:
         worker = None
