@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from spamfilter.filter import SpamFilter
 
-# Thirty keen users, or hundreds of usual ones. Reading another takes half a millisecond.
-_MOST_BYTES = 16_000_000
+# Fifteen keen users, or scores of usual ones. Reading another takes half a millisecond.
+_MOST_BYTES = 8_000_000
 _BYTES_PER_USER = 4_000
 
 
