@@ -41,7 +41,8 @@ def _load_rows(raws: list[bytes], model: Path) -> Iterator[Row]:
     for protocol, latencies in load.latencies.items():
         yield (
             f"`serve --per-user` over {protocol}, {USERS:,} users",
-            f"{len(latencies):,} of {MESSAGES // len(PROTOCOLS):,} answered, 99% within "
+            f"{len(latencies):,} of {MESSAGES // len(PROTOCOLS):,} answered, half within "
+            f"{1000 * latencies[len(latencies) // 2]:.0f} ms and 99% within "
             f"{1000 * latencies[len(latencies) * 99 // 100]:.0f} ms",
             "",
             "",
