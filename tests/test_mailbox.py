@@ -135,3 +135,21 @@ def test_the_filters_own_mistakes_are_not_learned_but_its_catches_are(mailbox, c
     as_verdicts = junked_and_caught([m._replace(raw=stamped(m.raw)) for m in junk])
     assert as_verdicts[0] == 0 < as_truth[0]
     assert as_verdicts[1] > 0.75 * as_truth[1]
+
+
+def test_status_does_not_advise_a_bare_train_that_would_refuse():
+    train(messages=[StoredMessage("", raw, "ham") for raw in HAMS[:10]])
+    SpamFilter.load().learn(HAMS[10:70], "ham")
+    assert "imap --train" in json_rows("status", "--json")[0]["retraining_reason"]
+
+
+def test_training_draws_on_every_users_lessons():
+    SpamFilter.load(user="ann").learn([HAM], "ham")
+    result = train(messages=[StoredMessage("", raw, "ham") for raw in HAMS[:10]])
+    assert result.classes["ham"] == 11
+    SpamFilter.load(user="ann").learn([SPAM], "ham")
+    rows = [
+        json_rows("score", "-", "--format", "jsonl", *who, stdin=SPAM)
+        for who in ([], ["--user", "ann"])
+    ]
+    assert [row["verdict"] for (row,) in rows] == ["spam", "ham"]

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from spamfilter.cli.options import AuthservId, Json, ModelPath, User, context
-from spamfilter.cli.output import STARTER_NOTE, note, show, write
+from spamfilter.cli.output import STARTER_NOTE, note, note_faults, show, write
 from spamfilter.features.featurizer import in_batches
 from spamfilter.filter import SpamFilter
 from spamfilter.model.verdicts import Verdict
@@ -29,7 +29,7 @@ def classify(
 ) -> None:
     """Give a verdict on each message: ham, unsure or spam."""
     spam_filter = SpamFilter.load(model, user=user, tolerant=True)
-    note(*(f"Warning: judging with what is sound. {fault}" for fault in spam_filter.faults))
+    note_faults(spam_filter.faults)
     if not files and sys.stdin.isatty():
         note("Type or paste a message, then press Ctrl-D.")
     skipped, given = Skipped(), context(authserv_id)

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from spamfilter import home
-from spamfilter.cli.options import ModelPath
+from spamfilter.cli.options import ModelPath, needing_training_libraries
 from spamfilter.cli.output import show
 from spamfilter.errors import ModelError, SpamFilterError
 from spamfilter.model.file import load_model
@@ -23,7 +23,8 @@ def export(
     network = load_model(model or home.model_in_use(home.folder())).network
     if network is None:
         raise ModelError("This model has no network of its own. Train it with 5 spams or more.")
-    from spamfilter.training.fitting.keras_file import save_keras
+    with needing_training_libraries("export"):
+        from spamfilter.training.fitting.keras_file import save_keras
 
     save_keras(network, keras)
     show([f"Wrote {keras}. It gives logits, from spamfilter.estimators.network_inputs(messages)."])

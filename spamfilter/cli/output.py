@@ -28,3 +28,7 @@ def show(lines: Iterable[str]) -> None:
 def note(*lines: str) -> None:
     for line in lines:
         print(printable(line), file=sys.stderr, flush=True)
+
+
+def note_faults(faults: list[str]) -> None:
+    note(*(f"Warning: judging with what is sound. {fault}" for fault in faults))

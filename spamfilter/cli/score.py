@@ -15,9 +15,10 @@ from spamfilter.cli.options import (
     Scheduler,
     Sources,
     TextColumn,
+    User,
     context,
 )
-from spamfilter.cli.output import STARTER_NOTE, note, show, write
+from spamfilter.cli.output import STARTER_NOTE, note, note_faults, show, write
 from spamfilter.errors import SpamFilterError
 from spamfilter.filter import Classification, SpamFilter
 from spamfilter.mail.context import Context
@@ -41,6 +42,7 @@ def score(
     keep_columns: Annotated[
         bool, Option("--keep-columns", help="Print a table's own rows, with the results added.")
     ] = False,
+    user: User = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
     text_column: TextColumn = None,
@@ -52,7 +54,8 @@ def score(
         raise SpamFilterError(
             "--keep-columns prints CSV or JSON Lines. Give --format csv or jsonl."
         )
-    spam_filter = SpamFilter.load(model)
+    spam_filter = SpamFilter.load(model, user=user, tolerant=True)
+    note_faults(spam_filter.faults)
     skipped = Skipped()
     options = ReadOptions(text_column, label_column, keep_columns=keep_columns)
     render: _Render

@@ -81,6 +81,13 @@ class _Choices:
     as_json: shared.Json = False
     jobs: shared.Jobs = None
 
+    def run(self) -> None:
+        with shared.needing_training_libraries(type(self).__name__.lower()):
+            self._run()
+
+    def _run(self) -> None:
+        raise NotImplementedError
+
     def labelled(self) -> Labelled:
         named = self.sources, self.spam, self.ham, self.labels
         return from_options(*named, self.text_column, self.label_column)
@@ -117,7 +124,7 @@ class Train(_Choices):
     ] = False
     scheduler: shared.Scheduler = None
 
-    def run(self) -> None:
+    def _run(self) -> None:
         from spamfilter.training import api
 
         try:
@@ -151,7 +158,7 @@ class Diagnose(_Choices):
         Path | None, Option(metavar="FILE.html", help="Also write a page with the curves.")
     ] = None
 
-    def run(self) -> None:
+    def _run(self) -> None:
         from spamfilter.training import api
 
         report = self.report

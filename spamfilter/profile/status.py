@@ -60,6 +60,9 @@ def current_status(profile: Profile) -> Status:
         reason = f"due: the model has not been trained on {since:,} corrections"
     elif days > _DAYS_BEFORE_RETRAINING:
         reason = f"due: the model is {days:.0f} days old"
+    advice = "Run `spamfilter train`."
+    if card.get("from_memory") or any(source == "-" for _, source in card["sources"]):
+        advice = "Run `spamfilter imap --train` again, or `spamfilter train` with your mail."
     return Status(
         model=str(path),
         starter=model.is_starter,
@@ -71,7 +74,7 @@ def current_status(profile: Profile) -> Status:
         corrections=corrections,
         corrections_since_training=since,
         retraining_due=reason is not None,
-        retraining_reason=reason and f"{reason}. Run `spamfilter train`.",
+        retraining_reason=reason and f"{reason}. {advice}",
         users=len(users),
         stale=sum(health.is_stale for health in checked),
         faults=[health.fault for health in checked if health.fault],

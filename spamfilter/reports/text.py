@@ -1,5 +1,6 @@
 """Training, evaluation and diagnosis results as lines of plain text."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -179,8 +180,11 @@ def _suspect_lines(suspects: "list[Suspect]") -> Iterator[str]:
     for suspect in suspects[:_SUSPECTS_SHOWN]:
         outcome = f"labelled {suspect.label}, looks like {suspect.likeliest}"
         yield f"  {suspect.source}: {suspect.subject[:60]} ({outcome})"
-    if ids := [f"--id {suspect.lesson_id}" for suspect in suspects if suspect.lesson_id]:
-        yield f"To take back the lessons among them: spamfilter forget {' '.join(ids)}"
+    by_owner: dict[str, list[str]] = {}
+    for source in (suspect.source for suspect in suspects if suspect.lesson_id):
+        by_owner.setdefault(source.partition(" of ")[2], []).append(source)
+    for lessons in by_owner.values():
+        yield f"To take back the lessons among them: spamfilter forget {shlex.join(lessons)}"
 
 
 def _class_lines(errors: "ClassErrors") -> Iterator[str]:

@@ -67,7 +67,9 @@ def train(
     skipped = Skipped()
     parts = chain(labelled.parts(skipped, with_sent=True), pack(map(Carried, messages or ())))
     reader = _reader(options, shipped, current)
-    dataset = _load(parts, reader, options, skipped, profile.lessons(), jobs, scheduler, progress)
+    dataset = _load(
+        parts, reader, options, skipped, profile.training_lessons(), jobs, scheduler, progress
+    )
 
     trained, result = _fit(dataset, options, shipped, str(path), progress)
     trained.card = _card(result, options, labelled, from_memory=messages is not None)
@@ -188,7 +190,7 @@ def _card(
 
 def _last_training(profile: Profile, options: TrainingOptions) -> tuple[Labelled, TrainingOptions]:
     if (last := KeptModels(profile).last_trained()) is None:
-        if min(profile.counts().values()) < FEWEST_CORRECTIONS_ALONE:
+        if min(profile.training_counts().values()) < FEWEST_CORRECTIONS_ALONE:
             raise TrainingError(
                 "There is no earlier training to repeat, and training on corrections alone takes "
                 f"{FEWEST_CORRECTIONS_ALONE} of each class. Give --spam and --ham sources."

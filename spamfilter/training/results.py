@@ -31,7 +31,7 @@ class Suspect:
     likeliest: str
     probability_of_label: float
     lesson_id: int | None = None
-    """For `forget --id`, if the label is a lesson's."""
+    """If the label is a lesson's. `forget` takes its `source`."""
 
 
 @dataclass(frozen=True)

@@ -65,7 +65,7 @@ class Reader(NamedTuple):
     def read_lessons(self, lessons: Iterable[Lesson]) -> Found:
         found = Found()
         for some in in_batches(lessons):
-            more = self._read([StoredMessage(f"lesson {x.id}", x.raw, x.label) for x in some])
+            more = self._read([StoredMessage(x.source, x.raw, x.label) for x in some])
             more.examples = [
                 example._replace(lesson_id=lesson.id, is_filter_filed=False) if example else None
                 for example, lesson in zip(more.examples, some, strict=True)
