@@ -153,3 +153,13 @@ def test_training_draws_on_every_users_lessons():
         for who in ([], ["--user", "ann"])
     ]
     assert [row["verdict"] for (row,) in rows] == ["spam", "ham"]
+
+
+def test_a_few_spams_of_one_kind_do_not_unteach_the_starter_its_others(corpora):
+    mail = list(read([corpora / "modern" / "list-kasan-dev" / "train.index"]))
+    others = [m.raw for m in read([corpora / "modern" / "list-osst-users"])][::4]
+    before = [result.verdict for result in SpamFilter.load().classify_many(others)].count("spam")
+    ham, spam = ([m for m in mail if m.label == label] for label in ("ham", "spam"))
+    train(messages=ham + spam[:5], options=ONE_ROUND)
+    after = [result.verdict for result in SpamFilter.load().classify_many(others)].count("spam")
+    assert after >= 0.97 * before

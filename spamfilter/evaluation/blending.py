@@ -11,20 +11,21 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize, special
 
-from spamfilter.model.model import Blend
+from spamfilter.model.blend import Blend
 from spamfilter.model.verdicts import Doubles, Thresholds
 
 WITHOUT_NETWORK = Blend(own=0.0, starter=1.0, known_sender=-5.0)
 """In a real inbox, 38% of later ham and none of the spam came from a domain that had sent ham."""
 
 _STARTER_ODDS = Thresholds().ham_below  # What the starter says when nothing speaks either way.
-_USUAL = np.array(Blend(own=0.7, starter=0.8, known_sender=-3.5, offset=_STARTER_ODDS))
+_USUAL = np.array(Blend(own=0.7, starter=0.8, known_sender=-3.5, offset=_STARTER_ODDS)[:4])
 _STARTER_WITH_MUCH_SPAM = 0.35
 _SPAM_FOR_HALFWAY = 100
 """The more spam a network has seen, the less the starter can add."""
-_LEEWAY = np.array(Blend(own=0.3, starter=0.12, known_sender=1.5, offset=0.9))
+_LEEWAY = np.array(Blend(own=0.3, starter=0.12, known_sender=1.5, offset=0.9)[:4])
 _DOUBT = 0.05
 _HAM_FOR_ONE_POINT_OF_CAUTION = 12  # So few say little of how varied the user's wanted mail is.
+_CLEARLY_HAM = 2.0  # Log-odds. At 3.5, the starter's mistakes on strangers' mail stood too.
 _BOUNDS = [(0, None), (0, None), (None, 0), (None, None)]
 _SPAM_ODDS = math.log(1 / 14), 0.0
 """What a mailbox may be taken to get. Either Junk or the Inbox may have been emptied."""
@@ -38,12 +39,7 @@ class Opinions(NamedTuple):
     is_known_sender: NDArray[np.bool_]
 
     def blended(self, blend: Blend) -> Doubles:
-        return np.asarray(
-            blend.own * self.own
-            + blend.starter * self.starter
-            + blend.known_sender * self.is_known_sender
-            + blend.offset
-        )
+        return blend.of(*self)
 
     def select(self, rows: NDArray[np.intp]) -> "Opinions":
         return Opinions(self.own[rows], self.starter[rows], self.is_known_sender[rows])
@@ -68,4 +64,6 @@ def fit_blend(opinions: Opinions, is_spam: NDArray[np.bool_], own_odds: float) -
 
     weights = optimize.minimize(loss, usual, jac=True, bounds=_BOUNDS).x
     weights[3] -= weights[:3] @ centres + _HAM_FOR_ONE_POINT_OF_CAUTION / ham
-    return Blend(*weights.tolist())
+    blend = Blend(*weights.tolist())
+    has_little_spam = spam < _SPAM_FOR_HALFWAY
+    return blend._replace(objects_below=own_odds - _CLEARLY_HAM) if has_little_spam else blend

@@ -10,8 +10,9 @@ from spamfilter.errors import ModelError
 from spamfilter.features.featurizer import Featurizer, Stems
 from spamfilter.features.settings import FeatureSettings
 from spamfilter.features.slots import join_rows, split_rows
+from spamfilter.model.blend import Blend
 from spamfilter.model.history import History
-from spamfilter.model.model import Anchors, Blend, HeldOut, Model
+from spamfilter.model.model import Anchors, HeldOut, Model
 from spamfilter.model.network import Layer, Network
 from spamfilter.model.verdicts import Calibration, Thresholds
 

@@ -15,18 +15,10 @@ from spamfilter.features.groups import BUCKETS, SIGN_GROUP
 from spamfilter.features.slots import Slots
 from spamfilter.mail.context import Context
 from spamfilter.mail.opening import openings_of
+from spamfilter.model.blend import Blend
 from spamfilter.model.history import History
 from spamfilter.model.network import Floats, Network
 from spamfilter.model.verdicts import Calibration, Doubles, Thresholds, spam_scores, with_scores
-
-
-class Blend(NamedTuple):
-    """The weights with which the parts of a score are added up."""
-
-    own: float = 1.0
-    starter: float = 0.0
-    known_sender: float = 0.0
-    offset: float = 0.0
 
 
 class Anchors(NamedTuple):
@@ -109,13 +101,15 @@ class Model:
 
     def assess_whole(self, batch: Batch) -> tuple[Doubles, Doubles]:
         log_probabilities = self.log_probabilities(batch.vectors)
-        scores = self.blend.own * spam_scores(log_probabilities, self.is_spam) + self.blend.offset
+        own = spam_scores(log_probabilities, self.is_spam)
         if weights := self.sign_weights:
-            scores += [math.fsum([weights.get(s, 0) for s in m.signs]) for m in batch.messages]
+            own += [math.fsum([weights.get(s, 0) for s in m.signs]) for m in batch.messages]
+        by_starter, is_known = np.zeros(len(own)), np.zeros(len(own), np.bool_)
         if self.starter:
             standard = batch._replace(vectors=self.featurizer.standard_vectors(batch))
-            scores += self.blend.starter * self.starter.assess_whole(standard)[1]
-            scores += self.blend.known_sender * self.history.knows(m.sender for m in batch.messages)
+            by_starter = self.starter.assess_whole(standard)[1]
+            is_known = self.history.knows(message.sender for message in batch.messages)
+        scores = self.blend.of(own, by_starter, is_known)
         return with_scores(log_probabilities, self.is_spam, scores), scores
 
     def scores(self, batch: Batch) -> Doubles:

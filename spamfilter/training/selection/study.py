@@ -16,7 +16,8 @@ from spamfilter.evaluation.calibration import (
 from spamfilter.evaluation.metrics import Performance, class_errors, spam_errors
 from spamfilter.evaluation.splits import Fold, Split
 from spamfilter.features.featurizer import Featurizer
-from spamfilter.model.model import Blend, Model
+from spamfilter.model.blend import Blend
+from spamfilter.model.model import Model
 from spamfilter.model.network import Floats, Network
 from spamfilter.model.verdicts import Calibration, Doubles, Thresholds, spam_scores, with_scores
 from spamfilter.training.data.checks import DataWarning, check_artefacts, check_budget, check_labels
