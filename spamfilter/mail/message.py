@@ -6,9 +6,8 @@ past a limit it reads what it can, and adds a sign.
 """
 
 import re
-from collections.abc import Callable, Iterable
-from functools import partial
-from typing import NamedTuple, TypeVar
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from spamfilter.mail import from_line
 from spamfilter.mail.bidi import in_reading_order
@@ -25,7 +24,7 @@ from spamfilter.mail.mime.walk import Parts
 from spamfilter.mail.sender.sender import NOBODY, Sender, read_sender
 from spamfilter.mail.sender.signs import add_sender_signs, vouched_signs
 from spamfilter.mail.spacing import join_letters, may_be_spaced
-from spamfilter.mail.text import Visible, read_texts
+from spamfilter.mail.text import read_texts
 
 DEFAULT_TEXT_LIMIT = 500_000
 
@@ -38,9 +37,6 @@ _RISKY_ENDINGS = tuple(
 )
 _YEAR = re.compile(rb" ((?:19|20)\d\d)\s")
 _FIRST_YEAR_OF_HTTPS = 2018  # Until browsers began to warn of it, honest links were plain http too.
-
-_In = TypeVar("_In")
-_Out = TypeVar("_Out")
 
 
 class Message(NamedTuple):
@@ -65,12 +61,6 @@ class Message(NamedTuple):
     """The characters of `text` before that of attached files and messages."""
 
 
-class _Opened(NamedTuple):
-    fields: Fields
-    headers: dict[bytes, bytes]
-    parts: Parts
-
-
 def read_message(
     raw: bytes, text_limit: int = DEFAULT_TEXT_LIMIT, context: Context = NO_CONTEXT
 ) -> Message:
@@ -84,28 +74,15 @@ def read_messages(
 
     Each stage runs over the whole batch, which keeps its code in the processor's cache.
     """
-
-    def read_text(opened: _Opened) -> tuple[_Opened, Visible]:
-        return opened, read_texts(opened.parts.texts, text_limit, opened.parts.signs)
-
-    texts = _each(read_text, _each(partial(_open, context), _each(_split, raws)))
-    results = _each(partial(_finish, context), texts)
-    return [_unreadable(item) if isinstance(item, str) else item for item in results]
-
-
-def _each(stage: Callable[[_In], _Out], items: Iterable[_In | str]) -> list[_Out | str]:
-    """Run a stage. A message that fails becomes the reason, which later stages pass on."""
-    results: list[_Out | str] = []
-    for item in items:
-        try:
-            results.append(item if isinstance(item, str) else stage(item))
-        except Exception as error:  # One message must never cost the batch.
-            results.append(f"not read: the parser failed on it ({type(error).__name__})")
-    return results
-
-
-def _unreadable(reason: str) -> Message:
-    return Message("", "", "", "", NOBODY, [], [], [], [], [], set(), error=reason)
+    readings = [_Reading(raw, text_limit, context) for raw in raws]
+    for stage in _STAGES:
+        for reading in readings:
+            try:
+                if not reading.error:
+                    stage(reading)
+            except Exception as error:  # One message must never cost the batch.
+                reading.error = f"not read: the parser failed on it ({type(error).__name__})"
+    return [_finish(context, reading) for reading in readings]
 
 
 def split_raw(raw: bytes) -> tuple[Fields, bytes]:
@@ -145,71 +122,116 @@ def subject_of(headers: dict[bytes, bytes], charset: str | None = None) -> tuple
     return subject, _VERDICT_TAG.sub("", subject[:2000]) if may_be_tagged else subject[:2000]
 
 
-def _open(context: Context, split: tuple[Fields, bytes, bool], unwrap: bool = True) -> _Opened:
-    fields, body, is_whole = split
-    headers = by_name(fields)
-    if b"content-type" not in headers and (
-        body[:99].lstrip().lower().startswith((b"<html", b"<!doctype html"))
-    ):
-        headers[b"content-type"] = b"text/html"
-    parts = Parts(headers, body)
-    if unwrap and parts.enclosed and is_own_servers_report(fields, parts, context):
-        return _open(context, _split(parts.enclosed[0]), False)
-    if not is_whole:
-        parts.signs.add("past-a-limit")
-    return _Opened(fields, headers, parts)
+class _Reading:
+    """A message on its way through `_STAGES`, each of which adds to what the earlier ones found."""
 
+    def __init__(self, raw: bytes, text_limit: int, context: Context) -> None:
+        self.raw, self.text_limit, self.context = raw, text_limit, context
+        self.error: str | None = None
 
-def _finish(context: Context, read: tuple[_Opened, Visible]) -> Message:
-    (fields, headers, parts), (text, opening, attached_at, links, images) = read
-    signs, charset = parts.signs, parts.charset
-    if charset is None and not (written := headers.get(b"subject", b"")).isascii():
-        # A subject alone is too short to tell its charset by.
-        charset = detect(
-            b" ".join([written, *(whole_start(p.content, 2000) for p in parts.texts[:1])])
+    def split(self) -> None:
+        self.fields, self.body, self.is_whole = _split(self.raw)
+
+    def open(self, unwrap: bool = True) -> None:
+        headers = self.headers = by_name(self.fields)
+        if b"content-type" not in headers and (
+            self.body[:99].lstrip().lower().startswith((b"<html", b"<!doctype html"))
+        ):
+            headers[b"content-type"] = b"text/html"
+        parts = self.parts = Parts(headers, self.body)
+        self.body = b""  # It may be large, and the parts have what counts of it.
+        if unwrap and parts.enclosed and is_own_servers_report(self.fields, parts, self.context):
+            self.fields, self.body, self.is_whole = _split(parts.enclosed[0])
+            self.open(unwrap=False)
+            return
+        if not self.is_whole:
+            parts.signs.add("past-a-limit")
+        files = parts.attachments + parts.inner_files
+        if files and any(name.lower().rstrip(". ").endswith(_RISKY_ENDINGS) for name, _ in files):
+            parts.signs.add("risky-attachment")
+
+    def read_text(self) -> None:
+        self.visible = read_texts(self.parts.texts, self.text_limit, self.parts.signs)
+
+    def read_heading(self) -> None:
+        headers, parts = self.headers, self.parts
+        signs, charset = parts.signs, parts.charset
+        if charset is None and not (written := headers.get(b"subject", b"")).isascii():
+            # A subject alone is too short to tell its charset by.
+            charset = detect(
+                b" ".join([written, *(whole_start(p.content, 2000) for p in parts.texts[:1])])
+            )
+        self.subject, untagged = subject_of(headers, charset)
+        if untagged.isupper() and len(untagged) > 8 and untagged.isascii():
+            signs.add("subject-in-capitals")
+        in_heading: set[str] = set()
+        from_text = decode_words(headers.get(b"from", b""), charset)[:1000]
+        self.from_text = normalise(in_reading_order(from_text, in_heading), in_heading)
+        untagged = in_reading_order(untagged, in_heading)
+        if may_be_spaced(untagged):
+            untagged = join_letters(untagged, signs)
+        self.subject_text = normalise(untagged, in_heading)
+        signs |= in_heading
+        if in_heading - {"styled-letters"}:  # Shops decorate their subjects with those.
+            signs.add("heading-disguised")
+
+    def normalise_text(self) -> None:
+        text, opening, attached_at, _, _ = self.visible
+        self.bare_links = bare_links_in_text(text)
+        has_subject = self.subject.strip()
+        self.text_start = "" if has_subject else " ".join(text.lstrip()[:400].split())[:80]
+        self.text, self.opening, self.attached_at = _normalised(
+            text, opening, attached_at, self.parts.signs
         )
-    subject, untagged = subject_of(headers, charset)
-    if untagged.isupper() and len(untagged) > 8 and untagged.isascii():
-        signs.add("subject-in-capitals")
-    in_heading: set[str] = set()
-    from_text = decode_words(headers.get(b"from", b""), charset)[:1000]
-    from_text = normalise(in_reading_order(from_text, in_heading), in_heading)
-    untagged = in_reading_order(untagged, in_heading)
-    if may_be_spaced(untagged):
-        untagged = join_letters(untagged, signs)
-    bare_links = bare_links_in_text(text)
-    text_start = "" if subject.strip() else " ".join(text.lstrip()[:400].split())[:80]
-    subject_text = normalise(untagged, in_heading)
-    text, opening, attached_at = _normalised(text, opening, attached_at, signs)
-    signs |= in_heading
-    if in_heading - {"styled-letters"}:  # Shops decorate their subjects with those.
-        signs.add("heading-disguised")
-    sender = read_sender(fields, headers, from_text) if fields else NOBODY
-    add_sender_signs(sender, headers, subject_text, text, signs)
-    signs |= vouched_signs(sender, context.authserv_ids)
-    targets = list(dict.fromkeys([target for target, _ in links]))
-    if links or bare_links:
-        links = [*dict.fromkeys(links), *((link, "") for link in bare_links)]
-        add_link_signs(links, sender, _is_recent(headers), signs)
-    files = parts.attachments + parts.inner_files
-    if files and any(name.lower().rstrip(". ").endswith(_RISKY_ENDINGS) for name, _ in files):
-        signs.add("risky-attachment")
+
+    def identify_sender(self) -> None:
+        fields = self.fields
+        self.sender = read_sender(fields, self.headers, self.from_text) if fields else NOBODY
+
+    def judge_sender(self) -> None:
+        signs = self.parts.signs
+        add_sender_signs(self.sender, self.headers, self.subject_text, self.text, signs)
+        signs |= vouched_signs(self.sender, self.context.authserv_ids)
+
+    def judge_links(self) -> None:
+        links = self.visible.links
+        self.targets = list(dict.fromkeys([target for target, _ in links]))
+        if links or self.bare_links:
+            links = [*dict.fromkeys(links), *[(link, "") for link in self.bare_links]]
+            add_link_signs(links, self.sender, _is_recent(self.headers), self.parts.signs)
+
+
+_STAGES = (
+    _Reading.split,
+    _Reading.open,
+    _Reading.read_text,
+    _Reading.read_heading,
+    _Reading.normalise_text,
+    _Reading.identify_sender,
+    _Reading.judge_sender,
+    _Reading.judge_links,
+)
+
+
+def _finish(context: Context, reading: _Reading) -> Message:
+    if reading.error:
+        return Message("", "", "", "", NOBODY, [], [], [], [], [], set(), error=reading.error)
     return Message(
-        subject,
-        subject_text,
-        text,
-        from_text,
-        sender,
-        fields,
-        targets,
-        bare_links,
-        images,
-        parts.attachments,
-        signs,
+        reading.subject,
+        reading.subject_text,
+        reading.text,
+        reading.from_text,
+        reading.sender,
+        reading.fields,
+        reading.targets,
+        reading.bare_links,
+        reading.visible.images,
+        reading.parts.attachments,
+        reading.parts.signs,
         context,
-        text_start=text_start,
-        opening=opening,
-        attached_at=attached_at,
+        text_start=reading.text_start,
+        opening=reading.opening,
+        attached_at=reading.attached_at,
     )
 
 
