@@ -44,6 +44,9 @@ SEQUENCE_WORDS = 256
 
 _Item = TypeVar("_Item")
 Keys = NDArray[np.uint32]
+BucketSet = NDArray[np.uint8]
+"""A bit for each bucket, the lowest first. A byte for each would not stay in the cache."""
+
 _GAP = b"   "  # As long as the rest of any character that a piece may end in the middle of.
 _DISCARD = np.uint32(0xFFFFFFFF)
 _MAX_BATCH = (1 << 32 - BUCKET_BITS) - 1
@@ -96,12 +99,12 @@ class Featurizer:
         self,
         raws: Sequence[bytes],
         context: Context = NO_CONTEXT,
-        only: NDArray[np.bool_] | None = None,
+        only: BucketSet | None = None,
     ) -> Batch:
         """The one way from bytes to vectors, for training, lessons and judging alike."""
         return self.batch_of(read_messages(raws, TEXT_LIMIT, context), only)
 
-    def batch_of(self, messages: list[Message], only: NDArray[np.bool_] | None = None) -> Batch:
+    def batch_of(self, messages: list[Message], only: BucketSet | None = None) -> Batch:
         documents = [to_document(message, self._headers, self._signs) for message in messages]
         return Batch(messages, documents, self.transform(documents, only))
 
@@ -111,16 +114,12 @@ class Featurizer:
             return batch.vectors._replace(counts=None)
         return Featurizer(FeatureSettings()).transform(batch.documents)
 
-    def transform(
-        self, documents: Sequence[Document], only: NDArray[np.bool_] | None = None
-    ) -> Vectors:
+    def transform(self, documents: Sequence[Document], only: BucketSet | None = None) -> Vectors:
         """`only` marks the buckets wanted. A model knows about a third of a message's."""
         if not 0 < len(documents) <= _MAX_BATCH:
             raise ValueError(f"a batch holds 1 to {_MAX_BATCH} documents, not {len(documents)}")
         found = list(self._occurrences(documents))
-        keys = np.concatenate([occurrences.keys for occurrences in found])
-        if only is not None:
-            keys = keys.compress(only.take(keys & np.uint32(BUCKETS - 1)))
+        keys = np.concatenate([o.keys if only is None else _wanted(o.keys, only) for o in found])
         keys.sort()
         is_first = np.empty(len(keys), np.bool_)
         is_first[0] = True
@@ -195,6 +194,14 @@ def in_batches(items: Iterable[_Item]) -> Iterator[list[_Item]]:
     items = iter(items)
     while batch := list(islice(items, BATCH_SIZE)):
         yield batch
+
+
+def _wanted(keys: Keys, only: BucketSet) -> Keys:
+    """Given one group's keys at a time, it works within the processor's cache."""
+    bits = only.take((keys & np.uint32(BUCKETS - 1)) >> 3)
+    bits >>= keys.astype(np.uint8) & 7
+    bits &= 1
+    return keys.compress(bits.view(np.bool_))
 
 
 def _counts(firsts: Positions, keys: int, buckets: Keys) -> NDArray[np.uint8]:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spamfilter.errors import ModelError
-from spamfilter.features.featurizer import Batch, Featurizer, Vectors
+from spamfilter.features.featurizer import Batch, BucketSet, Featurizer, Vectors
 from spamfilter.features.groups import BUCKETS, SIGN_GROUP
 from spamfilter.features.slots import Slots
 from spamfilter.mail.context import Context
@@ -130,11 +130,11 @@ class Model:
         return self.calibration.log_probabilities(self.network.logits(vectors))
 
     @cached_property
-    def _known(self) -> NDArray[np.bool_]:
+    def _known(self) -> BucketSet:
         """The features that any of its networks knows. Dropping the rest early saves time."""
         known = np.zeros(BUCKETS, np.bool_)
         known[SIGN_GROUP.buckets] = True  # So that no row is empty.
         for model in (self, self.starter):
             if model and model.network:
                 known[model.network.buckets] = True
-        return known
+        return np.packbits(known, bitorder="little")
