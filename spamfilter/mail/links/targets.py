@@ -9,12 +9,12 @@ _URL = re.compile(r"https?://[^\s<>\"')\]]+")
 # Clients make links of these too. The search starts at the dot, which makes it quick.
 _DOTTED = re.compile(r"\.(?:(?<=www\.)|([a-z]{2,12})/)")
 _WITHOUT_SCHEME = re.compile(r"(?<![^\s(<])(?:[\w-]{1,63}\.){1,8}[a-z]{2,12}\b(?:/[^\s<>\"')\]]*)?")
-_BARE_HOST = re.compile(r"(?:[\w-]{1,63}\.){1,8}([a-z]{2,24})(?:[/:?#]|$)", re.I)
+_BARE_HOST = re.compile(r"(?:[\w-]{1,63}+\.){1,8}([a-z]{2,24})(?:[/:?#]|$)", re.I)
 _FILE_ENDINGS = frozenset(("md", "py", "sh", "pl", "rs", "so", "zip", "mov"))  # Domains too.
 
 # Gateways and search engines that carry the real target in the link.
 _WRAPPER = re.compile(
-    r"https?://(?:(?:[\w-]+\.)*(?:safelinks\.protection\.(?:outlook\.com|office365\.us)"
+    r"https?://(?:(?:[\w-]++\.)*(?:safelinks\.protection\.(?:outlook\.com|office365\.us)"
     r"|linkprotect\.cudasvc\.com|trendmicro\.com|protect2?\.fireeye\.com|emailprotection\.link"
     r"|google\.(?:com?\.)?[a-z]{2,3}(?=/url\?)|l\.facebook\.com|youtube\.com(?=/redirect))"
     r"/[^?]*\?(?:.*?&)??(?:url|a|q|u)=(?P<query>http[^&]+)"

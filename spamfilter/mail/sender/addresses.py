@@ -12,9 +12,7 @@ _MOST_BYTES = 20_000
 
 def addresses_in(value: bytes) -> list[str]:
     """In lower case. `paypal@paypal.com <x@evil.example>` has one: the first is its name."""
-    value = value[:_MOST_BYTES]
-    if b'"' in value or b"(" in value or b"=?" in value:
-        value = _NOT_ADDRESS.sub(b" ", value)
+    value = _NOT_ADDRESS.sub(b" ", value[:_MOST_BYTES])
     return [
         address.decode(errors="replace").lower().rstrip(".")
         for mailbox in value.split(b",")
