@@ -5,7 +5,8 @@ someone who teaches only spam would teach that those are spam.
 """
 
 import zlib
-from itertools import pairwise
+from collections.abc import Iterable
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -30,10 +31,14 @@ def slots_of(vectors: Vectors, senders: list[Sender]) -> list[Slots]:
     """One array for each message, and never an empty one: each has a sign for its size."""
     kept = np.flatnonzero(_IS_READ.take(vectors.buckets >> _BLOCK_BITS))
     slots = vectors.buckets.take(kept) % np.uint32(SLOTS)
-    edges = kept.searchsorted(vectors.offsets).tolist()
+    edges = kept.searchsorted(vectors.offsets)
+    names = [sender.credited_names for sender in senders]
+    added = np.array([0, *map(len, names)]) * len(_SENDER_COPIES)
+    of_senders = _sender_slots(chain.from_iterable(names))
+    bounds = zip(pairwise(edges.tolist()), pairwise(added.cumsum().tolist()), strict=True)
     return [
-        np.concatenate([slots[start:end], *map(_sender_slots, sender.credited_names)])
-        for (start, end), sender in zip(pairwise(edges), senders, strict=True)
+        np.concatenate([slots[start:end], of_senders[first:last]])
+        for (start, end), (first, last) in bounds
     ]
 
 
@@ -46,5 +51,6 @@ def split_rows(joined: dict[str, NDArray[Any]]) -> list[Slots]:
     return [joined["slots"][start:end] for start, end in pairwise(joined["edges"].tolist())]
 
 
-def _sender_slots(name: str) -> Slots:
-    return (_SENDER_COPIES + np.uint32(zlib.crc32(name.encode()))) % np.uint32(SLOTS)
+def _sender_slots(names: Iterable[str]) -> Slots:
+    hashes = np.array([zlib.crc32(name.encode()) for name in names], np.uint32)
+    return (hashes[:, None] + _SENDER_COPIES).ravel() % np.uint32(SLOTS)

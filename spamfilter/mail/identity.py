@@ -26,7 +26,9 @@ def fingerprint(raw: bytes) -> bytes:
     _, subject = subject_of(headers)
     sender = b"".join(headers.get(b"from", b"").split())
     for _ in range(3):  # Each pass through an mbox may have quoted such lines once more.
-        body = body.replace(b">From ", b"From ")
+        quoted, body = body, body.replace(b">From ", b"From ")
+        if len(body) == len(quoted):
+            break
     identity = (sender, subject.encode(errors="replace"), body.strip())
     return hashlib.sha256(b"\0".join(identity)).digest()[:16]
 
