@@ -10,8 +10,6 @@ from spamfilter.sources import Skipped
 from spamfilter.training.data.dataset import load_dataset
 from spamfilter.training.data.examples import Reader
 from spamfilter.training.fitting.fit import fit
-from spamfilter.training.fitting.inputs import Inputs, unpack
-from spamfilter.training.fitting.trainer import trainer_for
 from spamfilter.training.recipe import Recipe
 from tests.support import SAMPLE
 
@@ -36,20 +34,10 @@ def dataset():
 def test_numpy_agrees_with_keras_in_any_batch_and_explains_itself(dataset, recipe, classes):
     rows = np.arange(len(dataset.labels))
     labels = dataset.labels * (1 + (rows % 3 == 0) * (classes - 2))
-    network = fit(dataset.matrix, labels, recipe, rows[::2], seed=0).network
-    trainer = trainer_for(recipe, len(network.scales), 1 if classes == 2 else classes)
     unseen = rows[1::2]
-    inputs = Inputs(recipe, network)
+    network, _, _, by_keras = fit(dataset.matrix, labels, recipe, rows[::2], 0, unseen)
     logits = dataset.matrix.logits(network, unseen, recipe.counts)
-    assert (
-        np.abs(
-            logits
-            - trainer.model(
-                unpack(inputs.pack(dataset.matrix.select(unseen)), trainer.shape.width)
-            ).numpy()
-        ).max()
-        < 1e-4
-    )
+    assert np.abs(logits - by_keras).max() < 1e-4
     is_spam = logits[:, 0] > 0 if classes == 2 else logits.argmax(axis=1) > 0
     assert (is_spam == (labels[unseen] > 0)).mean() > 0.75
 

@@ -85,6 +85,15 @@ def test_the_same_seed_gives_the_same_model(tmp_path):
     assert scores(1) == scores(1) != scores(2)
 
 
+def test_the_number_of_cores_changes_nothing(tmp_path):
+    mail = [m._replace(raw=m.raw + b"%d" % n) for n in range(2) for m in read([SAMPLE])]
+    results = [train(messages=mail, model=tmp_path / f"{jobs}", jobs=jobs) for jobs in (1, 3)]
+    assert len(results[0].rounds) > 2
+    assert results[0].rounds == results[1].rounds
+    scores = [SpamFilter.load(tmp_path / name).classify(SPAM).score for name in "13"]
+    assert scores[0] == scores[1]
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -165,9 +174,12 @@ def test_more_classes_with_one_that_counts_as_spam(three_classes):
 def test_a_model_with_no_spam_class_gives_only_labels(three_classes):
     run("train", *three_classes, "--network", "conv", "--time-budget", "0")
     (row,) = json_rows("classify", "--json", stdin=b"merge the driver patch fix kernel build")
-    assert (list(row), row["label"]) == (["source", "subject", "label", "probabilities"], "patches")
+    assert (list(row), row["label"]) == (
+        ["source", "subject", "text_start", "label", "probabilities"],
+        "patches",
+    )
     table = run("score", SAMPLE, "--format", "csv").stdout.splitlines()
-    assert table[0] == b"source,subject,label,p_inbox-mail,p_patches,p_phishing,error"
+    assert table[0] == b"source,subject,label,p_inbox-mail,p_patches,p_phishing,error,text_start"
     (evaluated,) = json_rows(
         "evaluate", three_classes[2], f"--label=new={SAMPLE}/ham.mbox", "--json"
     )

@@ -16,12 +16,22 @@ from spamfilter.features.groups import BUCKETS
 Floats = NDArray[np.float32]
 Activation = Literal["relu", "sigmoid"]
 
+SHORTEST_LENGTH = np.float32(1e-6)  # A message may have no known feature.
 _COUNT_VALUES = (1 + np.log(np.maximum(np.arange(256), 1))).astype(np.float32)
 
 
 class Layer(NamedTuple):
     kernel: Floats
     bias: Floats
+
+
+def scaled(
+    columns: NDArray[np.integer], counts: NDArray[np.uint8] | None, scales: Floats
+) -> Floats:
+    values = scales.take(columns)
+    if counts is not None:
+        values *= _COUNT_VALUES.take(counts)
+    return values
 
 
 def weigh(
@@ -34,11 +44,9 @@ def weigh(
 
     No row is empty: every document has a sign for its size.
     """
-    values = scales.take(columns)
-    if counts is not None:
-        values *= _COUNT_VALUES.take(counts)
+    values = scaled(columns, counts, scales)
     lengths = np.sqrt(np.add.reduceat(values * values, offsets[:-1]))
-    return values, np.maximum(lengths, np.float32(1e-6))
+    return values, np.maximum(lengths, SHORTEST_LENGTH)
 
 
 class Network:

@@ -15,6 +15,7 @@ from spamfilter.mail.context import Context
 from spamfilter.mail.sent import written_by_few
 from spamfilter.model.file import check_replaceable, load_model
 from spamfilter.model.model import Model
+from spamfilter.parallel import available_cores
 from spamfilter.profile.kept_models import KeptModels
 from spamfilter.profile.lessons import Lesson
 from spamfilter.profile.profile import Profile
@@ -71,7 +72,7 @@ def train(
         parts, reader, options, skipped, profile.training_lessons(), jobs, scheduler, progress
     )
 
-    trained, result = _fit(dataset, options, shipped, str(path), progress)
+    trained, result = _fit(dataset, options, shipped, str(path), progress, jobs)
     trained.card = _card(result, options, labelled, from_memory=messages is not None)
     if dataset.sent and written_by_few(dataset.sent):
         profile.set_sent(dataset.sent)
@@ -91,7 +92,7 @@ def fit_model(
     shipped, parts = load_model(home.starter_model()), pack(map(Carried, messages))
     reader = _reader(options, shipped, None)
     dataset = _load(parts, reader, options, Skipped(), (), 1, None, lambda _: None)
-    model, result = _fit(dataset, options, shipped, "", lambda _: None)
+    model, result = _fit(dataset, options, shipped, "", lambda _: None, 1)
     model.card = _card(result, options, Labelled([]), from_memory=True)
     return model, result
 
@@ -121,7 +122,7 @@ def diagnose(
     from spamfilter.training.diagnosis.analysis import analyse
     from spamfilter.training.selection.study import run_study
 
-    return analyse(run_study(dataset, options, progress), progress)
+    return analyse(run_study(dataset, options, progress, jobs or available_cores()), progress)
 
 
 def _reader(options: TrainingOptions, starter: Model, current: Model | None) -> Reader:
@@ -160,7 +161,12 @@ def _load(
 
 
 def _fit(
-    dataset: Dataset, options: TrainingOptions, shipped: Model, path: str, progress: "Progress"
+    dataset: Dataset,
+    options: TrainingOptions,
+    shipped: Model,
+    path: str,
+    progress: "Progress",
+    jobs: int | None,
 ) -> tuple[Model, TrainingResult]:
     from spamfilter.training import foundation
 
@@ -171,7 +177,7 @@ def _fit(
         from spamfilter.training.refit import finish
         from spamfilter.training.selection.study import run_study
 
-        study = run_study(dataset, options, progress)
+        study = run_study(dataset, options, progress, jobs or available_cores())
         progress("Refitting on all the mail.")
         model, result, scores = finish(study, path)
     foundation.complete(model, dataset, scores, shipped)

@@ -8,7 +8,7 @@ from spamfilter.evaluation.blending import fit_blend
 from spamfilter.evaluation.diagnosis import find
 from spamfilter.model.model import Model
 from spamfilter.model.verdicts import Doubles
-from spamfilter.training.fitting.fit import fit, losses
+from spamfilter.training.fitting.fit import losses
 from spamfilter.training.foundation import HISTORY, NETWORK, STARTER, contributions
 from spamfilter.training.results import Contribution, TrainingResult
 from spamfilter.training.selection.study import Decision, Study
@@ -36,20 +36,12 @@ def finish(study: Study, path: str) -> tuple[Model, TrainingResult, Doubles | No
         mislabelled=study.mislabelled(),
     )
     epochs = round(float(np.median([fold.best_epoch for fold in study.folds])))
-    labels = dataset.row_labels
-    refitted = fit(
-        dataset.matrix,
-        labels,
-        best.recipe,
-        np.arange(len(labels)),
-        study.options.seed,
-        epochs=epochs,
-    )
+    network = study.trials.refit(best.recipe, epochs)
     scores = None
     if dataset.spam_classes:
         scores = np.full(len(dataset.labels), np.nan)
         scores[study.scored] = study.scores(study.scored, decision)
-    return study.model(refitted.network, decision), result, scores
+    return study.model(network, decision), result, scores
 
 
 def _contributions(study: Study, decision: Decision) -> list[Contribution]:

@@ -62,21 +62,22 @@ def check_artefacts(dataset: Dataset, rows: Rows) -> tuple[list[DataWarning], tu
     is_spam = dataset.is_spam[rows]
     if min(is_spam.sum(), (~is_spam).sum()) < _FEWEST_FOR_AN_ARTEFACT:
         return [], ()
-    spam, ham = (
-        dataset.matrix.frequencies(side) / len(side) for side in (rows[is_spam], rows[~is_spam])
-    )
+    sides = rows[is_spam], rows[~is_spam]
+    counts = list(map(dataset.matrix.frequencies, sides))
+    common = np.flatnonzero(counts[0] + counts[1] >= int(_HEADER_SEPARATION * min(map(len, sides))))
+    spam, ham = (count[common] / len(side) for count, side in zip(counts, sides, strict=True))
     separation = np.abs(spam - ham)
-    suspects = np.flatnonzero(separation >= _HEADER_SEPARATION)
-    suspects = suspects[~of_kind(suspects, "ngram")]
+    suspects = np.flatnonzero((separation >= _HEADER_SEPARATION) & ~of_kind(common, "ngram"))
     suspects = suspects[np.argsort(-separation[suspects], kind="stable")]
     warnings: list[DataWarning] = []
     ignored: list[str] = []
     for origins in (("delivery",), ("header",), ("subject", "body", "link")):
-        found = suspects[from_origins(suspects, *origins)]
+        found = suspects[from_origins(common[suspects], *origins)]
         is_text = len(origins) > 1
         if not len(found) or (is_text and separation[found[0]] < _TEXT_SEPARATION):
             continue
-        bucket, name = _most_telling(dataset, found[:20])
+        bucket, name = _most_telling(dataset, common[found[:20]])
+        at = common.searchsorted(bucket)
         origin = GROUPS[group_numbers(np.array([bucket]))[0]].origin
         remedy = (
             "If it is a tag or footer that new mail will not have, remove it."
@@ -85,7 +86,7 @@ def check_artefacts(dataset: Dataset, rows: Rows) -> tuple[list[DataWarning], tu
         )
         text = (
             f"The {origin} feature {name!r} alone separates the classes: it is in "
-            f"{ham[bucket]:.0%} of the ham and {spam[bucket]:.0%} of the spam. That is probably "
+            f"{ham[at]:.0%} of the ham and {spam[at]:.0%} of the spam. That is probably "
             f"an artefact of where each came from. {remedy}"
         )
         warnings.append(DataWarning("mailbox_artefact", text))

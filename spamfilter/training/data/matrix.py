@@ -16,7 +16,7 @@ Rows = NDArray[np.intp]
 
 _SMOOTHING = 0.3
 _RARITY_POWER = 1.6
-_BLOCK_ROWS = 4096
+_BLOCK_ROWS = 256
 
 
 @dataclass(frozen=True)
@@ -50,19 +50,14 @@ class Matrix:
         own = self.select(rows)
         return Matrix(own.counts.maximum(borrowed), own.sequences)
 
-    def vectors(self, rows: Rows, counts: bool = False) -> Vectors:
-        chosen = self.counts[rows]
-        return Vectors(
-            chosen.indptr,
-            chosen.indices.astype(np.uint32),
-            chosen.data if counts else None,
-            None if self.sequences is None else self.sequences[rows],
-        )
+    def vectors(self, counts: bool = False) -> Vectors:
+        offsets, buckets = self.counts.indptr, self.counts.indices.astype(np.uint32)
+        return Vectors(offsets, buckets, self.counts.data if counts else None, self.sequences)
 
     def blocks(self, rows: Rows, counts: bool = False) -> Iterator[Vectors]:
-        """The rows a few thousand at a time, to bound the memory that a pass needs."""
+        """The rows a few at a time, so that a pass stays in the processor's cache."""
         for start in range(0, len(rows), _BLOCK_ROWS):
-            yield self.vectors(rows[start : start + _BLOCK_ROWS], counts)
+            yield self.select(rows[start : start + _BLOCK_ROWS]).vectors(counts)
 
     def logits(self, network: Network, rows: Rows, counts: bool) -> Floats:
         return np.concatenate([network.logits(block) for block in self.blocks(rows, counts)])

@@ -63,11 +63,15 @@ def analyse(study: Study, progress: Progress) -> Diagnosis:
     recipe, baseline_error = best.recipe, study.options.baseline_error
     finding = rules.find(best.j_train, best.j_cv, baseline_error)
     progress("Drawing the learning curve.")
+    for share in _SHARES:
+        study.trials.begin(recipe, share)
     by_size = [run(recipe, share) for share in _SHARES]
     progress("Drawing the lambda curve.")
-    by_lambda = [run(replace(recipe, l2=l2)) for l2 in sorted({*_LAMBDAS, recipe.l2})]
+    by_lambda = study.trials.run_all(
+        [replace(recipe, l2=l2) for l2 in sorted({*_LAMBDAS, recipe.l2})]
+    )
     progress("Comparing features and networks.")
-    compared = [run(other) for other in _to_compare(recipe)]
+    compared = study.trials.run_all(_to_compare(recipe))
 
     doubled = rules.with_twice_the_mail(
         [trial.messages for trial in by_size], [trial.j_cv for trial in by_size], best.j_train

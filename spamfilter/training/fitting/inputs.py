@@ -1,64 +1,90 @@
 """Present rows of the matrix to Keras as the forward pass in NumPy will see them."""
 
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from spamfilter.features.featurizer import SEQUENCE_WORDS
+from spamfilter.features.featurizer import SEQUENCE_WORDS, Vectors
 from spamfilter.features.groups import from_origins, of_kind
-from spamfilter.model.network import Network, weigh
-from spamfilter.training.data.matrix import Matrix
+from spamfilter.model.network import SHORTEST_LENGTH, Network, scaled
 from spamfilter.training.fitting.backend import tf
-from spamfilter.training.recipe import Recipe
 
-Packed = tuple[Any, ...]
+Packed = tuple[NDArray[Any], ...]
+
+_RUN_BYTES = 16_000_000  # The allocator reuses blocks up to this size, and maps larger ones anew.
+_OUTSIDE_BODY, _BODY_WORDS = 1, 2  # The rest of a message's features are its piece 0.
+_PIECES_IN_VIEW = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 0]], np.float32)
 
 
 class Inputs:
-    """With `partial_views`, each message follows twice more: its body alone, and all but its body's
+    """With `partial_views`, each message is seen twice more: its body alone, and all but its body's
     words. No one part can then carry the verdict, which lowered 1-AUC by 7%.
+
+    The views overlap, so a message is cut into pieces that do not, and each view is a mix of those.
     """
 
-    def __init__(self, recipe: Recipe, network: Network, partial_views: bool = False) -> None:
-        self._recipe, self._network = recipe, network
-        buckets, scales = network.buckets, network.scales
-        self.views = [scales]
-        if partial_views and recipe.network != "conv":
-            outside_body = from_origins(buckets, "subject", "header", "delivery")
-            body_words = from_origins(buckets, "body") & ~of_kind(buckets, "ngram")
-            self.views += [scales * np.append(False, ~hide) for hide in (outside_body, body_words)]
+    def __init__(self, network: Network, is_conv: bool, partial_views: bool = False) -> None:
+        self._network, self._is_conv = network, is_conv
+        self._in_view = _PIECES_IN_VIEW if partial_views else _PIECES_IN_VIEW[:1, :1]
+        self._piece_of = np.zeros(len(network.scales), np.int32)
+        if partial_views:
+            buckets, piece_of = network.buckets, self._piece_of[1:]
+            piece_of[from_origins(buckets, "subject", "header", "delivery")] = _OUTSIDE_BODY
+            piece_of[from_origins(buckets, "body") & ~of_kind(buckets, "ngram")] = _BODY_WORDS
 
-    def pack(self, matrix: Matrix) -> Packed:
-        """Tensors that take 12 bytes a feature, where a `SparseTensor` takes 20."""
-        rows = np.arange(matrix.counts.shape[0])
-        vectors = matrix.vectors(rows, self._recipe.counts)
-        if self._recipe.network == "conv" and vectors.sequences is not None:
-            return (tf.constant(self._network.columns(vectors.sequences).astype(np.int32)),)
+    def pack(self, vectors: Vectors) -> Packed:
+        """The places and values of a sparse row for each piece, and each view's mix of them."""
+        if self._is_conv and vectors.sequences is not None:
+            return (self._network.columns(vectors.sequences).astype(np.int32),)
+        messages, pieces = len(vectors.offsets) - 1, len(self._in_view)
         columns = self._network.columns(vectors.buckets)
-        row_of = np.repeat(np.arange(len(rows), dtype=np.int32), np.diff(vectors.offsets))
-        place_rows, place_columns, entries = [], [], []
-        for number, scales in enumerate(self.views):
-            values, lengths = weigh(vectors.offsets, columns, vectors.counts, scales)
-            used = np.flatnonzero(values)
-            used_rows = row_of.take(used)
-            place_rows.append(used_rows + number * len(rows))
-            place_columns.append(columns.take(used))
-            entries.append(values.take(used) / lengths.take(used_rows))
-        places = np.empty((sum(map(len, entries)), 2), np.int32)
-        places[:, 0], places[:, 1] = np.concatenate(place_rows), np.concatenate(place_columns)
-        height = tf.constant(len(self.views) * len(rows), tf.int64)
-        return tf.constant(places), tf.constant(np.concatenate(entries)), height
+        known = np.flatnonzero(columns != 0)
+        columns = columns.take(known)
+        counts = None if vectors.counts is None else vectors.counts.take(known)
+        values = scaled(columns, counts, self._network.scales)
+        first_rows = np.arange(0, messages * pieces, pieces)
+        rows = first_rows.repeat(np.diff(known.searchsorted(vectors.offsets)))
+        rows += self._piece_of.take(columns)
+        squares = np.bincount(rows, values * values, messages * pieces).reshape(-1, pieces)
+        lengths = np.maximum(np.sqrt(squares @ self._in_view.T), SHORTEST_LENGTH)
+        places = np.empty((len(values), 2), np.int32)
+        places[:, 0], places[:, 1] = rows, columns
+        return places, values, (self._in_view / lengths[:, :, None]).astype(np.float32)
 
 
-def signature(network: str) -> Packed:
+def signature(network: str) -> tuple[Any, ...]:
     if network == "conv":
         return (tf.TensorSpec((None, SEQUENCE_WORDS), tf.int32),)
-    places = tf.TensorSpec((None, 2), tf.int32)
-    return places, tf.TensorSpec((None,), tf.float32), tf.TensorSpec((), tf.int64)
+    return tf.TensorSpec((None, 2), tf.int32), tf.TensorSpec((None,)), tf.TensorSpec((None,) * 3)
 
 
-def unpack(packed: Packed, width: int) -> Any:
-    if len(packed) == 1:
-        return packed[0]
-    places, values, height = packed
-    return tf.SparseTensor(tf.cast(places, tf.int64), values, [height, width])
+class Batches(NamedTuple):
+    """Many in a few tensors, so that a graph can go through them without calling Python."""
+
+    joined: tuple[Any, ...]
+    edges: Any
+    """Where each batch begins in each tensor, and where the last ends."""
+
+    @classmethod
+    def of(cls, batches: Sequence[Packed]) -> "Batches":
+        joined = tuple(tf.constant(np.concatenate(kind)) for kind in zip(*batches, strict=True))
+        sizes = [[0] * len(joined), *([len(array) for array in batch] for batch in batches)]
+        return cls(joined, tf.constant(np.cumsum(sizes, axis=0), tf.int32))
+
+    def at(self, number: Any) -> list[Any]:
+        starts, ends = (tf.unstack(self.edges[at], len(self.joined)) for at in (number, number + 1))
+        return [
+            tensor[start:end] for tensor, start, end in zip(self.joined, starts, ends, strict=True)
+        ]
+
+
+def in_runs(batches: Iterable[Packed]) -> Iterator[Batches]:
+    run: list[Packed] = []
+    for batch in batches:
+        if run and sum(array.nbytes for one in (*run, batch) for array in one) > _RUN_BYTES:
+            yield Batches.of(run)
+            run = []
+        run.append(batch)
+    yield Batches.of(run)

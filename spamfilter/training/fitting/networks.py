@@ -1,13 +1,14 @@
 """The Keras networks, and their weights as a NumPy `Network`."""
 
 import math
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from spamfilter.features.featurizer import SEQUENCE_WORDS
 from spamfilter.model.network import Floats, Layer, Network
 from spamfilter.training.fitting.backend import keras, tf
+from spamfilter.training.fitting.inputs import signature
 
 _EMBEDDING_SIZE = 16
 _FILTERS = 48
@@ -17,12 +18,28 @@ _BIAS_PACE = 0.5
 
 
 class _SparseDense(keras.layers.Dense):  # type: ignore[misc]
-    """Keras multiplies sparse input by an embedding look-up, which takes seven times as long."""
+    """A dense layer for the rows that `Inputs` packs.
+
+    Keras multiplies sparse input by an embedding look-up, which takes seven times as long.
+    """
+
+    def __init__(self, width: int, *units_and_activation: Any, **named: Any) -> None:
+        super().__init__(*units_and_activation, **named)
+        self.build((None, width))
+        self.input_spec = None
 
     def call(self, inputs: Any) -> Any:
-        return self.activation(
-            tf.sparse.sparse_dense_matmul(inputs, self.kernel) + _BIAS_PACE * self.bias
+        places, values, mixes = inputs
+        messages, _, pieces = tf.unstack(tf.shape(mixes))
+        shape = tf.cast([messages * pieces, self.kernel.shape[0]], tf.int64)
+        sums = tf.raw_ops.SparseTensorDenseMatMul(
+            a_indices=places, a_values=values, a_shape=shape, b=self.kernel
         )
+        by_view = mixes @ tf.reshape(sums, [messages, pieces, self.units])
+        return self.activation(by_view + _BIAS_PACE * self.bias)
+
+    def compute_output_shape(self, shapes: Any) -> tuple[int | None, ...]:
+        return None, None, self.units
 
 
 class Shape(NamedTuple):
@@ -50,28 +67,24 @@ class Penalty(keras.regularizers.Regularizer):  # type: ignore[misc]
 
 
 def build(shape: Shape, penalty: Penalty) -> Any:
-    """Build a Keras model that gives logits."""
+    """Build a Keras model that gives logits for each view of each message."""
     kernel = {"kernel_initializer": "zeros", "kernel_regularizer": penalty}
     if shape.network == "conv":
-        return keras.Sequential(
-            [
-                keras.Input((SEQUENCE_WORDS,), dtype="int32"),
-                keras.layers.Embedding(shape.width, _EMBEDDING_SIZE, "zeros", penalty),
-                keras.layers.Conv1D(_FILTERS, _WINDOW_WORDS, **kernel),
-                keras.layers.GlobalMaxPooling1D(),
-                keras.layers.Activation(shape.activation),
-                keras.layers.Dense(shape.outputs, **kernel),
-            ]
-        )
-    hidden = [(units, shape.activation) for units in shape.hidden]
-    first, *later = [*hidden, (shape.outputs, "linear")]
-    return keras.Sequential(
-        [
-            keras.Input((shape.width,), sparse=True),
-            _SparseDense(*first, **kernel),
-            *(keras.layers.Dense(*layer, **kernel) for layer in later),
+        layers = [
+            lambda given: given[0],
+            keras.layers.Embedding(shape.width, _EMBEDDING_SIZE, "zeros", penalty),
+            keras.layers.Conv1D(_FILTERS, _WINDOW_WORDS, **kernel),
+            keras.layers.GlobalMaxPooling1D(keepdims=True),
+            keras.layers.Activation(shape.activation),
+            keras.layers.Dense(shape.outputs, **kernel),
         ]
-    )
+    else:
+        hidden = [(units, shape.activation) for units in shape.hidden]
+        first, *later = [*hidden, (shape.outputs, "linear")]
+        layers = [_SparseDense(shape.width, *first, **kernel)]
+        layers += [keras.layers.Dense(*layer, **kernel) for layer in later]
+    given = [keras.Input(spec.shape[1:], dtype=spec.dtype) for spec in signature(shape.network)]
+    return keras.Model(given, reduce(lambda flowing, layer: layer(flowing), layers, given))
 
 
 def first_weights(model: Any, shape: Shape, columns: int, seed: int) -> list[Floats]:

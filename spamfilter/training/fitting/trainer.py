@@ -6,17 +6,25 @@ held in variables, and the input is padded to one of a few widths.
 
 import math
 import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from spamfilter.training.fitting import inputs, networks
+import numpy as np
+
+from spamfilter.training.fitting import networks
 from spamfilter.training.fitting.backend import keras, tf
+from spamfilter.training.fitting.inputs import Batches, signature
 from spamfilter.training.fitting.networks import Shape
 from spamfilter.training.recipe import Recipe
 
 _PARTIAL_VIEW_WEIGHT = 0.3
 _BETA_2 = 0.999
-_WIDTH_STEP = 10_000
+_ENOUGH_MESSAGES_SHOWN = 450_000  # On 24,000 messages, even half the epochs added only 3% to 1-AUC.
+_WIDTH_STEP, _LOGISTIC_WIDTH_STEP = 10_000, 60_000
+_BUILDING = threading.Lock()
+_EXECUTOR = "SINGLE_THREADED_EXECUTOR"
 
 
 class Schedule(NamedTuple):
@@ -41,19 +49,30 @@ _SCHEDULES = {
 }
 
 
-def schedule_of(shape: Shape | Recipe) -> Schedule:
-    return _SCHEDULES[shape.activation if shape.network == "dense" else shape.network]
+def schedule_of(shape: Shape | Recipe, messages: int = 1) -> Schedule:
+    schedule = _SCHEDULES[shape.activation if shape.network == "dense" else shape.network]
+    if shape.network != "logistic":
+        return schedule
+    enough = max(_ENOUGH_MESSAGES_SHOWN // messages, schedule.epochs // 2)
+    return schedule._replace(epochs=min(schedule.epochs, enough))
 
 
-def trainer_for(recipe: Recipe, columns: int, outputs: int) -> "Trainer":
-    width = math.ceil((columns - 1) / _WIDTH_STEP) * _WIDTH_STEP + 1
+@contextmanager
+def trainer_for(recipe: Recipe, columns: int, outputs: int) -> Iterator["Trainer"]:
+    """One that no other thread is using."""
+    step = _LOGISTIC_WIDTH_STEP if recipe.network == "logistic" else _WIDTH_STEP
+    width = math.ceil((columns - 1) / step) * step + 1
     shape = Shape(recipe.network, recipe.hidden, recipe.activation, width, outputs, recipe.l1 > 0)
-    return _trainer(shape, threading.get_ident())
+    with _BUILDING:  # Keras names its layers through global state.
+        idle = _idle_trainers(shape)
+        trainer = idle.pop() if idle else Trainer(shape)
+    yield trainer
+    idle.append(trainer)
 
 
-@lru_cache(maxsize=6)
-def _trainer(shape: Shape, _thread: int) -> "Trainer":
-    return Trainer(shape)
+@lru_cache(maxsize=4)
+def _idle_trainers(_: Shape) -> list["Trainer"]:
+    return []
 
 
 class Trainer:
@@ -64,11 +83,15 @@ class Trainer:
         self._rate = _WarmUpThenCosine(self._schedule.warm_up)
         self._optimizer = _FusedAdam(self._rate, self._schedule.momentum)
         self._optimizer.build(self.model.trainable_variables)
-        signature = inputs.signature(shape.network), tf.TensorSpec((None,), tf.int32)
-        self.step = tf.function(self._step, autograph=False).get_concrete_function(*signature)
+        packed, numbers = signature(shape.network), tf.TensorSpec((None,), tf.int32)
+        batches = Batches((*packed, numbers), tf.TensorSpec((None, None), tf.int32))
+        self._train = _compiled(self._steps, batches, numbers)
         """`model.fit` would add a data pipeline's start-up to each of many fits."""
+        self.logits = _compiled(lambda *packed: self.model(list(packed))[:, 0], *packed)
 
-    def begin(self, recipe: Recipe, columns: int, messages: int, batches: int, seed: int) -> None:
+    def begin(
+        self, recipe: Recipe, columns: int, messages: int, batches: int, epochs: int, seed: int
+    ) -> None:
         """Forget the last fit."""
         self.model.set_weights(networks.first_weights(self.model, self.shape, columns, seed))
         for variable in self._optimizer.variables:
@@ -80,24 +103,52 @@ class Trainer:
         # A heavy penalty would make the weights swing at the usual rate.
         steadiest = epsilon * messages / max(recipe.l2, recipe.l1, 1e-12)
         self._rate.peak.assign(min(self._schedule.peak_rate, steadiest))
-        self._rate.steps.assign(self._schedule.epochs * batches)
+        self._rate.steps.assign(epochs * batches)
 
-    def _step(self, packed: inputs.Packed, truth: Any) -> Any:
-        loss_of = (
-            keras.losses.BinaryCrossentropy(from_logits=True, reduction=None)
-            if self.shape.outputs == 1
-            else keras.losses.SparseCategoricalCrossentropy(from_logits=True, reduction=None)
-        )
-        model, size = self.model, tf.size(truth)
+    def run_epoch(self, runs: list[Batches], random: np.random.Generator) -> float:
+        """Return the sum of the batches' losses."""
+        shuffled = [runs[at] for at in random.permutation(len(runs))]
+        orders = [tf.constant(random.permutation(len(run.edges) - 1), tf.int32) for run in shuffled]
+        return float(sum(map(self._train, shuffled, orders)))
+
+    def _steps(self, batches: Batches, order: Any) -> Any:
+        """Take a step on each batch, whose last tensor is its labels."""
+
+        def step(done: Any, total: Any) -> tuple[Any, Any]:
+            *packed, truth = batches.at(order[done])
+            return done + 1, total + self._step(packed, truth)
+
+        return tf.while_loop(lambda done, _: done < tf.size(order), step, (0, 0.0))[1]
+
+    def _step(self, packed: list[Any], truth: Any) -> Any:
+        model = self.model
         with tf.GradientTape() as tape:
-            logits = model(inputs.unpack(packed, self.shape.width))
-            each = loss_of(tf.tile(truth, [tf.shape(logits)[0] // size])[:, None], logits)
-            whole, partial = tf.split(each, [size, -1])
-            loss = tf.reduce_mean(whole)
-            extra = _PARTIAL_VIEW_WEIGHT * tf.reduce_sum(partial) / tf.cast(size, tf.float32)
-            cost = loss + extra + sum(model.losses)
+            logits = model(packed)
+            labels = tf.broadcast_to(truth[:, None], tf.shape(logits)[:2])
+            if self.shape.outputs == 1:
+                each = keras.ops.binary_crossentropy(
+                    tf.cast(labels, tf.float32), tf.squeeze(logits, 2), from_logits=True
+                )
+            else:
+                each = keras.ops.sparse_categorical_crossentropy(labels, logits, from_logits=True)
+            whole, partial = tf.split(tf.reduce_mean(each, axis=0), [1, -1])
+            loss = tf.reduce_sum(whole)
+            cost = loss + _PARTIAL_VIEW_WEIGHT * tf.reduce_sum(partial) + sum(model.losses)
         self._optimizer.apply(tape.gradient(cost, model.trainable_variables))
         return loss
+
+
+def _compiled(function: Callable[..., Any], *signature: Any) -> Callable[..., Any]:
+    """It runs in the caller's thread: its operations are too small to share among cores."""
+    traced = tf.function(function, autograph=False)
+    with tf.experimental.function_executor_type(_EXECUTOR):
+        concrete = traced.get_concrete_function(*signature)
+
+    def call(*arguments: Any) -> Any:
+        with tf.experimental.function_executor_type(_EXECUTOR):
+            return concrete(*arguments).numpy()
+
+    return call
 
 
 class _FusedAdam(keras.optimizers.Optimizer):  # type: ignore[misc]

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from dataclasses import dataclass, replace
 
 from spamfilter.evaluation.diagnosis import REMEDIES, Action, Finding, find
@@ -53,8 +53,14 @@ def develop(
     while step:
         action, recipe = step
         began = time.monotonic()
-        trial = trials.run(recipe)
+        trials.begin(recipe)
         tried.add(recipe)
+        if trials.threads > len(trials.split.choosing_folds) and len(tried) < most_rounds:
+            # Most rounds gain nothing, so a spare core starts on the one that would then follow.
+            likely = _next_step(best or first, options, tried, {*spent, action})
+            if likely and began < deadline:
+                trials.begin(likely[1])
+        trial = trials.run(recipe)
         if best is None or trial.beats(best):
             best = trial
         elif action:
@@ -76,14 +82,18 @@ def develop(
 
 
 def _next_step(
-    best: Trial, options: TrainingOptions, tried: set[Recipe], spent: set[Action]
+    best: Trial | Recipe, options: TrainingOptions, tried: set[Recipe], spent: Set[Action | None]
 ) -> tuple[Action, Recipe] | None:
-    remedies = REMEDIES[find(best.j_train, best.j_cv, options.baseline_error)]
+    """From a trial or, before any has ended, from the first recipe."""
+    remedies: tuple[Action, ...] = ()
+    if isinstance(best, Trial):
+        remedies = REMEDIES[find(best.j_train, best.j_cv, options.baseline_error)]
+        best = best.recipe
     if Action.BIGGER_NETWORK in remedies:
         remedies += (Action.DEEPER_NETWORK,)
     for action in (*remedies, *_TUNING):
         if action not in spent and _is_free(action, options):
-            recipe = take(action, best.recipe)
+            recipe = take(action, best)
             if recipe and recipe not in tried:
                 return action, recipe
     return None

@@ -166,12 +166,14 @@ class Study:
         )
 
 
-def run_study(dataset: Dataset, options: TrainingOptions, progress: Progress) -> Study:
+def run_study(
+    dataset: Dataset, options: TrainingOptions, progress: Progress, jobs: int = 1
+) -> Study:
     warnings = check_labels(dataset)
     split = split_dataset(dataset, options, warnings)
     artefacts, ignored = check_artefacts(dataset, split.seen)
     warnings += artefacts + check_budget(dataset, options.max_false_positives)
-    trials = Trials(dataset, split, options.seed)
+    trials = Trials(dataset, split, options.seed, jobs)
     first = options.first_recipe(ignored, is_mailbox(dataset.examples, dataset.classes))
     best, rounds = develop(trials, first, options, progress)
     progress("Scoring every message with a model that did not see it.")

@@ -1,6 +1,9 @@
 """Try recipes on one split of the mail, and measure J_train and J_cv."""
 
+import math
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -11,6 +14,9 @@ from spamfilter.training.data.dataset import Dataset
 from spamfilter.training.data.matrix import Rows
 from spamfilter.training.fitting.fit import Epoch, fit, losses
 from spamfilter.training.recipe import Recipe
+
+_MOST_FEATURES_AT_ONCE = 80_000_000  # Each fit holds its own copy, and this many take about 1 GB.
+_MOST_FOR_J_TRAIN = 5_000
 
 
 @dataclass(frozen=True)
@@ -48,32 +54,54 @@ class Trial:
 
 
 class Trials:
-    """Runs each trial once, however often it is asked for."""
+    """Runs each trial once, however often it is asked for, with its folds side by side."""
 
-    def __init__(self, dataset: Dataset, split: Split, seed: int) -> None:
+    def __init__(self, dataset: Dataset, split: Split, seed: int, jobs: int = 1) -> None:
         self.dataset, self.split, self.seed = dataset, split, seed
-        self._done: dict[tuple[Recipe, float], Trial] = {}
+        self.threads = max(1, min(jobs, _MOST_FEATURES_AT_ONCE // dataset.matrix.counts.nnz))
+        self._pool = ThreadPoolExecutor(self.threads)  # TensorFlow and NumPy release the GIL.
+        self._begun: dict[tuple[Recipe, float], list[Future[FoldResult]]] = {}
+
+    def begin(self, recipe: Recipe, share: float = 1.0) -> list[Future[FoldResult]]:
+        """Start a trial that `run` will probably be asked for."""
+        if (recipe, share) not in self._begun:
+            folds = [Fold(self._sample(rows, share), cv) for rows, cv in self.split.choosing_folds]
+            self._begun[recipe, share] = [
+                self._pool.submit(self.fit_fold, recipe, f) for f in folds
+            ]
+        return self._begun[recipe, share]
 
     def run(self, recipe: Recipe, share: float = 1.0) -> Trial:
         """Train on `share` of the training part."""
-        if (recipe, share) not in self._done:
-            folds = [Fold(self._sample(rows, share), cv) for rows, cv in self.split.choosing_folds]
-            results = [self.fit_fold(recipe, fold) for fold in folds]
-            cv_losses = [losses(r.logits, self.dataset.labels[r.held_out]) for r in results]
-            trial = Trial(recipe, results, len(folds[0].train), np.concatenate(cv_losses))
-            self._done[recipe, share] = trial
-        return self._done[recipe, share]
+        results = [fold.result() for fold in self.begin(recipe, share)]
+        cv_losses = [losses(r.logits, self.dataset.labels[r.held_out]) for r in results]
+        messages = len(self._sample(self.split.folds[0].train, share))
+        return Trial(recipe, results, messages, np.concatenate(cv_losses))
+
+    def run_all(self, recipes: list[Recipe]) -> list[Trial]:
+        for recipe in recipes:
+            self.begin(recipe)
+        return list(map(self.run, recipes))
 
     def all_folds(self, trial: Trial) -> list[FoldResult]:
         remaining = self.split.folds[len(trial.folds) :]
-        return trial.folds + [self.fit_fold(trial.recipe, fold) for fold in remaining]
+        return [*trial.folds, *self._pool.map(partial(self.fit_fold, trial.recipe), remaining)]
+
+    def refit(self, recipe: Recipe, epochs: int) -> Network:
+        """On all the mail. In the pool, whose threads hold the memory that the folds freed."""
+        matrix, labels = self.dataset.matrix, self.dataset.row_labels
+        rows = np.arange(len(labels))
+        fitting = self._pool.submit(fit, matrix, labels, recipe, rows, self.seed, epochs=epochs)
+        return fitting.result().network
 
     def fit_fold(self, recipe: Recipe, fold: Fold) -> FoldResult:
         matrix, labels = self.dataset.matrix, self.dataset.row_labels
         rows = np.concatenate([fold.train, self.dataset.strangers])
-        network, history, best_epoch = fit(matrix, labels, recipe, rows, self.seed, fold.held_out)
-        on_train, on_cv = (matrix.logits(network, rows, recipe.counts) for rows in fold)
-        j_train = float(losses(on_train, labels[fold.train]).mean())
+        network, history, best_epoch, on_cv = fit(
+            matrix, labels, recipe, rows, self.seed, fold.held_out
+        )
+        some = fold.train[:: math.ceil(len(fold.train) / _MOST_FOR_J_TRAIN)]
+        j_train = float(losses(matrix.logits(network, some, recipe.counts), labels[some]).mean())
         return FoldResult(network, history, best_epoch, j_train, fold.held_out, on_cv)
 
     def _sample(self, rows: Rows, share: float) -> Rows:
