@@ -1,14 +1,17 @@
-"""Changes that a spammer can make and the reader does not notice. The benchmark uses them too."""
+"""Changes that a spammer can make and the reader does not notice."""
 
 import html
 import re
+from collections import Counter
 from email import message_from_bytes, policy
+from itertools import cycle
 
 from spamfilter.mail.charsets import decode
 
 _DESCRIBING = re.compile(rb"(?im)^content-(?:type|transfer-encoding):.*\n(?:[ \t].*\n)*")
 _ROUTING = re.compile(rb"(?im)^(?:received|list-[\w-]+|precedence|sender):.*\n(?:[ \t].*\n)*")
 _PLAIN, _HTML = (b"Content-Type: text/%b; charset=utf-8\n\n" % kind for kind in (b"plain", b"html"))
+_CONTROL = "Only the part that is shown, as HTML"
 _REPORT = b"Spam detection software, running on the system mx.example, has identified this.\n"
 
 
@@ -51,6 +54,7 @@ def evasions(raw, innocent):
         bodies["Blank lines, then an innocent thread"] = whole + filler
     routing = b"".join(_ROUTING.findall(innocent.partition(b"\n\n")[0] + b"\n"))
     changed = {name: top + content for name, content in bodies.items()}
+    changed[_CONTROL] = top + _HTML + markup
     return changed | {"A list's Received and List headers": top + routing + whole}
 
 
@@ -84,13 +88,19 @@ def _multipart(kind, *parts, boundary=b"outer"):
 
 
 def still_spam(spam_filter, spam, ham, count=100):
-    """Of the first `count` spams that the filter catches, how many it does after each change."""
-    verdicts = spam_filter.classify_many(spam)
-    caught = [raw for raw, result in zip(spam, verdicts, strict=True) if result.verdict == "spam"]
-    assert len(caught) >= count
-    totals = {}
-    for raw, innocent in zip(caught[:count], ham, strict=False):
+    """Of the first `count` spams that the filter catches, how many it does after each change.
+
+    Most changes pack the shown part anew, and drop the others. A spam that is no longer caught
+    after that alone is another message, and says nothing of the change.
+    """
+    totals = Counter()
+    caught = (raw for raw in spam if spam_filter.classify(raw).verdict == "spam")
+    for raw, innocent in zip(caught, cycle(ham)):
         changed = evasions(raw, innocent)
-        for name, result in zip(changed, spam_filter.classify_many(changed.values()), strict=True):
-            totals[name] = totals.get(name, 0) + (result.verdict == "spam")
-    return totals
+        results = zip(changed, spam_filter.classify_many(changed.values()), strict=True)
+        is_spam = {name: int(result.verdict == "spam") for name, result in results}
+        totals.update(is_spam if is_spam[_CONTROL] else {})
+        if totals[_CONTROL] == count:
+            break
+    assert totals.pop(_CONTROL) == count
+    return dict(totals)

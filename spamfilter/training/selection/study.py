@@ -32,7 +32,7 @@ from spamfilter.training.selection.trials import FoldResult, Trial, Trials
 
 Progress = Callable[[str | Round], None]
 
-_MISLABELLED_BELOW = 0.03
+_SURE_OF_ANOTHER_CLASS = 0.75, 0.97
 
 
 class Decision(NamedTuple):
@@ -133,17 +133,21 @@ class Study:
         rows = self.seen
         probabilities = np.exp(self.log_probabilities(rows))
         of_label = probabilities[np.arange(len(rows)), dataset.labels[rows]]
-        is_suspect = (of_label < _MISLABELLED_BELOW) & (probabilities.max(axis=1) > 0.9)
+        # Many wrong labels leave a model sure of nothing, just when the list is needed most. So
+        # it is enough to look as much like another class as that class's usual member does.
+        labels, likeliest = dataset.labels[rows], probabilities.argmax(axis=1)
+        usual = {label: np.median(of_label[labels == label]) for label in np.unique(labels)}
+        needed = np.clip([usual.get(label, 1) for label in likeliest], *_SURE_OF_ANOTHER_CLASS)
+        is_suspect = (likeliest != labels) & (probabilities.max(axis=1) >= needed)
         suspects = []
         for row in sorted(np.flatnonzero(is_suspect).tolist(), key=of_label.__getitem__):
             example = dataset.examples[rows[row]]
-            likeliest = dataset.classes[probabilities[row].argmax()]
             suspects.append(
                 Suspect(
                     example.source,
                     example.subject,
                     example.label,
-                    likeliest,
+                    dataset.classes[likeliest[row]],
                     float(of_label[row]),
                     example.lesson_id,
                 )
