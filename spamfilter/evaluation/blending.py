@@ -25,7 +25,7 @@ _SPAM_FOR_HALFWAY = 100
 _LEEWAY = np.array(Blend(own=0.3, starter=0.12, known_sender=1.5, offset=0.9)[:4])
 _DOUBT = 0.05
 _HAM_FOR_ONE_POINT_OF_CAUTION = 12  # So few say little of how varied the user's wanted mail is.
-_CLEARLY_HAM = 2.0  # Log-odds. At 3.5, the starter's mistakes on strangers' mail stood too.
+_USUAL_HAM = 0.9  # To a network that saw five spams, most other spam looks like ham, but less so.
 _BOUNDS = [(0, None), (0, None), (None, 0), (None, None)]
 _SPAM_ODDS = math.log(1 / 14), 0.0
 """What a mailbox may be taken to get. Either Junk or the Inbox may have been emptied."""
@@ -65,5 +65,6 @@ def fit_blend(opinions: Opinions, is_spam: NDArray[np.bool_], own_odds: float) -
     weights = optimize.minimize(loss, usual, jac=True, bounds=_BOUNDS).x
     weights[3] -= weights[:3] @ centres + _HAM_FOR_ONE_POINT_OF_CAUTION / ham
     blend = Blend(*weights.tolist())
-    has_little_spam = spam < _SPAM_FOR_HALFWAY
-    return blend._replace(objects_below=own_odds - _CLEARLY_HAM) if has_little_spam else blend
+    if spam >= _SPAM_FOR_HALFWAY:
+        return blend
+    return blend._replace(objects_below=float(np.quantile(opinions.own[~is_spam], _USUAL_HAM)))

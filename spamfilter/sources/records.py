@@ -5,9 +5,6 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from spamfilter.errors import SourceError
-from spamfilter.mail.limits import MAX_MESSAGE_BYTES
-
-TOO_LARGE = f"the message is larger than {MAX_MESSAGE_BYTES // 1_000_000} MB"
 
 
 class ChangedError(SourceError):

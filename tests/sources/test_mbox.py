@@ -166,17 +166,15 @@ def test_parts_are_small_and_carry_no_mail(tmp_path: Path) -> None:
     assert [part.count for part in parts if part.size > 2_000_000] == [1]
 
 
-def test_a_message_past_the_size_limit_costs_only_its_own_row(tmp_path: Path) -> None:
+def test_a_message_past_the_size_limit_is_cut_just_past_it(tmp_path: Path) -> None:
     path = tmp_path / "box"
     with path.open("wb") as file:
         file.write(mbox(message("before" * 2000)) + SEPARATOR + b"Subject: huge\n\n")
         file.seek(MAX_MESSAGE_BYTES + 1_000_000, 1)
         file.write(b"\n\n" + mbox(message("after")))
-    assert [(stored.raw, stored.error) for stored in read([path])] == [
-        (message("before" * 2000), None),
-        (b"", "the message is larger than 100 MB"),
-        (message("after"), None),
-    ]
+    before, huge, after = (stored.raw for stored in read([path]))
+    assert (before, after) == (message("before" * 2000), message("after"))
+    assert (huge[:14], len(huge)) == (b"Subject: huge\n", MAX_MESSAGE_BYTES + 1)
 
 
 def test_memory_does_not_grow_with_a_compressed_mailbox(tmp_path: Path) -> None:

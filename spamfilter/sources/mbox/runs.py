@@ -12,7 +12,7 @@ from spamfilter.sources.mbox.client_notes import NOTES_ON_TOP, THUNDERBIRD_SEPAR
 from spamfilter.sources.mbox.splitting import Splitter
 from spamfilter.sources.opened_file import OpenedFile, as_opened
 from spamfilter.sources.parts import PART_BYTES, Carried, Piece
-from spamfilter.sources.records import TOO_LARGE, ChangedError, StoredMessage, cause
+from spamfilter.sources.records import ChangedError, StoredMessage, cause
 from spamfilter.sources.selection import Selection
 
 _RUN_MESSAGES = 128
@@ -124,7 +124,8 @@ def mbox_pieces(
                 yield run(entries)
                 entries = []
             if too_large:
-                yield Carried(StoredMessage(f"{source}#{number}", b"", label, TOO_LARGE))
+                raw = splitter.start_of_too_large(start)
+                yield Carried(StoredMessage(f"{source}#{number}", raw, label))
                 continue
             # The blank line before the next separator belongs to the mailbox.
             if data.endswith(b"\n\n", start - 1, end):

@@ -27,8 +27,8 @@ Span = tuple[int, int, int, bool]
 class Splitter:
     """Iterating gives lists of spans, which index `data` until the next list is asked for.
 
-    `data[0]` is at `offset` in the stream. A message past the size limit is not kept, so its
-    span may begin below zero.
+    `data[0]` is at `offset` in the stream. Of a message past the size limit only the start is
+    kept, apart, so its span may begin below zero.
     """
 
     def __init__(self, stream: BufferedIOBase) -> None:
@@ -37,10 +37,18 @@ class Splitter:
         # The two line ends let the first separator be found like any other.
         self.data = bytearray(b"\n\n")
         self.offset = -2
+        self._too_large = b""
         self._fill(2 * BLOCK_BYTES)
         if self.data.startswith(BOM_UTF8, 2):
             del self.data[2:5]
             self.offset += 3
+
+    def start_of_too_large(self, start: int) -> bytes:
+        """Enough to be judged, and to be seen to be past the limit."""
+        if start < 0:
+            return self._too_large
+        with memoryview(self.data) as data:
+            return bytes(data[start : start + MAX_MESSAGE_BYTES + 1])
 
     def __iter__(self) -> Iterator[list[Span]]:
         data = self.data
@@ -78,6 +86,7 @@ class Splitter:
                 return
             position = max(position, sure)
             is_too_large = position - start > MAX_MESSAGE_BYTES + REACH
+            self._too_large = self.start_of_too_large(start) if is_too_large else b""
             done = max(0, (position if is_too_large else separator) - _LOOK_BACK)
             del data[:done]
             self.offset += done
