@@ -144,7 +144,7 @@ class SpamFilter:
                 if layer.corrections:
                     taught.setdefault(layer.corrections, []).append(at)
         batch = model.read(raws, context, every_feature=bool(taught))
-        log_probabilities, scores = model.assess(batch)
+        log_probabilities, scores = model.assess(model.narrowed(batch) if taught else batch)
         log_probabilities = log_probabilities[places]
         deciders: list[Decider] = ["threshold"] * len(cases)
         if scores is not None:

@@ -68,6 +68,13 @@ class Vectors(NamedTuple):
     """How often each occurs in the text, up to 255, or 1 for a header's. None for presence."""
     sequences: Keys | None
 
+    def only(self, wanted: BucketSet) -> "Vectors":
+        kept = np.flatnonzero(_is_in(self.buckets, wanted))
+        counts = None if self.counts is None else self.counts.take(kept)
+        return Vectors(
+            kept.searchsorted(self.offsets), self.buckets.take(kept), counts, self.sequences
+        )
+
 
 class Batch(NamedTuple):
     """The same messages at each step from bytes to a vector."""
@@ -198,10 +205,14 @@ def in_batches(items: Iterable[_Item]) -> Iterator[list[_Item]]:
 
 def _wanted(keys: Keys, only: BucketSet) -> Keys:
     """Given one group's keys at a time, it works within the processor's cache."""
+    return keys.compress(_is_in(keys, only))
+
+
+def _is_in(keys: Keys, only: BucketSet) -> NDArray[np.bool_]:
     bits = only.take((keys & np.uint32(BUCKETS - 1)) >> 3)
     bits >>= keys.astype(np.uint8) & 7
     bits &= 1
-    return keys.compress(bits.view(np.bool_))
+    return bits.view(np.bool_)
 
 
 def _counts(firsts: Positions, keys: int, buckets: Keys) -> NDArray[np.uint8]:

@@ -2,10 +2,11 @@
 
 import hashlib
 import re
+import zlib
 
 from spamfilter.mail.headers import by_name
 from spamfilter.mail.limits import LimitError
-from spamfilter.mail.message import split_raw, subject_of
+from spamfilter.mail.message import Message, split_raw, subject_of
 from spamfilter.mail.mime.walk import Parts
 
 _BLANK_LINE = re.compile(rb"\n\r?\n")
@@ -31,6 +32,11 @@ def fingerprint(raw: bytes) -> bytes:
             break
     identity = (sender, subject.encode(errors="replace"), body.strip())
     return hashlib.sha256(b"\0".join(identity)).digest()[:16]
+
+
+def author_key(message: Message) -> int:
+    """Copies with one fingerprint share this, which is far cheaper. It is 0 where unknown."""
+    return zlib.crc32(b"".join(message.author.split()))
 
 
 def short_key(fingerprint: bytes) -> int:

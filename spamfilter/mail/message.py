@@ -59,6 +59,10 @@ class Message(NamedTuple):
     """The characters of `text` before a screenful of blank space; all, where there is none."""
     attached_at: int = 0
     """The characters of `text` before that of attached files and messages."""
+    author: bytes = b""
+    """From as its fingerprint reads it, which is the outer one of a wrapped message."""
+    thread: tuple[bytes, ...] = ()
+    """In-Reply-To and References."""
 
 
 def read_message(
@@ -131,9 +135,11 @@ class _Reading:
 
     def split(self) -> None:
         self.fields, self.body, self.is_whole = _split(self.raw)
+        self.headers = by_name(self.fields)
+        self.author = self.headers.get(b"from", b"") if self.is_whole else b""
 
     def open(self, unwrap: bool = True) -> None:
-        headers = self.headers = by_name(self.fields)
+        headers = self.headers
         if b"content-type" not in headers and (
             self.body[:99].lstrip().lower().startswith((b"<html", b"<!doctype html"))
         ):
@@ -142,6 +148,7 @@ class _Reading:
         self.body = b""  # It may be large, and the parts have what counts of it.
         if unwrap and parts.enclosed and is_own_servers_report(self.fields, parts, self.context):
             self.fields, self.body, self.is_whole = _split(parts.enclosed[0])
+            self.headers = by_name(self.fields)
             self.open(unwrap=False)
             return
         if not self.is_whole:
@@ -232,6 +239,8 @@ def _finish(context: Context, reading: _Reading) -> Message:
         text_start=reading.text_start,
         opening=reading.opening,
         attached_at=reading.attached_at,
+        author=reading.author,
+        thread=(reading.headers.get(b"in-reply-to", b""), reading.headers.get(b"references", b"")),
     )
 
 

@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from spamfilter.mail.headers import Fields
 from spamfilter.mail.limits import LimitError
 from spamfilter.mail.message import split_raw
 from spamfilter.mail.sender.addresses import addresses_in
@@ -29,7 +29,8 @@ def read_sent(raw: bytes) -> Sent:
     def addresses(*names: bytes) -> list[str]:
         return [a for name, value in fields if name in names for a in addresses_in(value)]
 
-    return Sent(addresses(b"from"), addresses(b"to", b"cc", b"bcc"), _ids(fields, b"message-id"))
+    own_ids = message_ids([value for name, value in fields if name == b"message-id"][:4])
+    return Sent(addresses(b"from"), addresses(b"to", b"cc", b"bcc"), own_ids)
 
 
 def written_by_few(messages: list[Sent]) -> bool:
@@ -40,10 +41,5 @@ def written_by_few(messages: list[Sent]) -> bool:
     )
 
 
-def replied_to(fields: Fields) -> list[str]:
-    return _ids(fields, b"in-reply-to", b"references")
-
-
-def _ids(fields: Fields, *names: bytes) -> list[str]:
-    values = [value[-_MOST_BYTES:] for name, value in fields if name in names]
-    return [found.decode() for value in values[:4] for found in _MESSAGE_ID.findall(value)]
+def message_ids(values: Iterable[bytes]) -> list[str]:
+    return [x.decode() for value in values for x in _MESSAGE_ID.findall(value[-_MOST_BYTES:])]

@@ -86,6 +86,10 @@ class Model:
             context = context._replace(authserv_ids=context.authserv_ids + self.authserv_ids)
         return self.featurizer.read(raws, context, None if every_feature else self._known)
 
+    def narrowed(self, batch: Batch) -> Batch:
+        """A batch with every feature, as `read` would have given it without."""
+        return batch._replace(vectors=batch.vectors.only(self._known))
+
     def assess(self, batch: Batch) -> Assessment:
         """A message is as spammy as its opening, whatever is buried or attached after that."""
         if not self.spam_classes:

@@ -10,7 +10,8 @@ from spamfilter.array_file import Arrays
 from spamfilter.features.featurizer import Batch, in_batches
 from spamfilter.features.slots import Slots, join_rows, slots_of, split_rows
 from spamfilter.mail.context import NO_CONTEXT
-from spamfilter.mail.identity import fingerprint, short_key
+from spamfilter.mail.identity import author_key, fingerprint, short_key
+from spamfilter.mail.message import Message
 from spamfilter.model.model import Model
 from spamfilter.model.verdicts import Doubles
 from spamfilter.profile.adjustment import Adjustment, Taught, fit_adjustment
@@ -18,10 +19,10 @@ from spamfilter.profile.lessons import Label
 from spamfilter.profile.record import Record
 from spamfilter.profile.small_table import SmallTable, anchors_of, shrink
 
-_VERSION = 3
+_VERSION = 4
 """Raise it with any change to the arithmetic or to features, so that snapshots are made again."""
 
-_BYTES_PER_KEY = 70  # In a dict.
+_BYTES_PER_KEY = 130  # In a dict, and its author in a set.
 
 MOST_FITTED_PER_CLASS = 400
 """Those that the model gets most wrong. It bounds the time of a lesson, and fitting all of 2,000
@@ -33,6 +34,8 @@ class Corrections:
         self._model = model
         keys, is_spam = derived["keys"].tolist(), derived["is_spam"].tolist()
         self._is_spam: dict[int, bool] = dict(zip(keys, is_spam, strict=True))
+        self._authors = frozenset(derived["authors"].tolist())
+        self._has_unread = bool(np.isnan(derived["scores"]).any())
         self._table = derived["table"] if "table" in derived else SmallTable(model, derived)
         self._ignored_pull = float(derived["ignored_pull"][0])
         self.nbytes = self._table.nbytes + _BYTES_PER_KEY * len(keys)
@@ -56,7 +59,10 @@ class Corrections:
         places = [np.arange(start, end, dtype=np.uint32) for start, end in edges]
         return Adjustment(table, self._ignored_pull).of(places)
 
-    def label_of(self, raw: bytes) -> Label | None:
+    def label_of(self, raw: bytes, message: Message) -> Label | None:
+        author = author_key(message)
+        if author and author not in self._authors and not self._has_unread:
+            return None
         is_spam = self._is_spam.get(short_key(fingerprint(raw)))
         return None if is_spam is None else "spam" if is_spam else "ham"
 
@@ -84,11 +90,14 @@ def derive(
     keys = np.frombuffer(b"".join(fingerprints), ">u8")[::2].astype(np.uint64)
     names = (ids ^ keys).tolist()  # An id alone may mean another message after a restore.
     scores: dict[int, float] = {}
+    authors: dict[int, int] = {}
     rows: dict[int, Slots] = {}
     damaged: set[int] = set()
     if earlier:
         damaged.update(earlier["damaged"].tolist())
-        scores.update(zip(earlier["names"].tolist(), earlier["scores"].tolist(), strict=True))
+        earlier_names = earlier["names"].tolist()
+        scores.update(zip(earlier_names, earlier["scores"].tolist(), strict=True))
+        authors.update(zip(earlier_names, earlier["authors"].tolist(), strict=True))
         rows.update(
             zip(earlier["names"][earlier["fitted"]].tolist(), split_rows(earlier), strict=True)
         )
@@ -99,12 +108,12 @@ def derive(
             damaged.update(numbers[at] for at in some if numbers[at] not in sound)
             raws = [sound.get(numbers[at], b"") for at in some]
             batch = model.read(raws, NO_CONTEXT, every_feature=True)
-            found = zip(
-                some, batch.messages, model.scores(batch), rows_of(model, batch), strict=True
-            )
+            by_model = model.scores(model.narrowed(batch))
+            found = zip(some, batch.messages, by_model, rows_of(model, batch), strict=True)
             for at, message, score, row in found:
                 is_read = numbers[at] in sound and not message.error
                 scores[names[at]], rows[names[at]] = score if is_read else np.nan, row
+                authors[names[at]] = author_key(message)
 
     # A damaged lesson is tried again, since the record may have been restored.
     retried, damaged = damaged, set()
@@ -132,6 +141,7 @@ def derive(
         "ignored_pull": np.array([adjustment.ignored_pull]),
         "names": ids ^ keys,
         "scores": by_model,
+        "authors": np.array([authors[name] for name in names], np.uint32),
         "fitted": fitted,
     }
 

@@ -31,7 +31,7 @@ class Layer(NamedTuple):
 def decide(layers: Sequence[Layer], raw: bytes, message: Message) -> Decision | None:
     """A lesson, else a list, else a correspondent. Of each kind, the first layer's counts."""
     for layer in layers:
-        if layer.corrections and (label := layer.corrections.label_of(raw)):
+        if layer.corrections and (label := layer.corrections.label_of(raw, message)):
             return "taught", label
     rulings = [x.rules.ruling(message) for x in layers if x.rules and x.rules.decide_any]
     for ruling in rulings:

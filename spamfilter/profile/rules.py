@@ -11,7 +11,7 @@ from spamfilter.errors import SpamFilterError
 from spamfilter.mail.message import Message
 from spamfilter.mail.sender.addresses import addresses_in, host_of
 from spamfilter.mail.sender.domains import is_public_ending, is_shared_ending
-from spamfilter.mail.sent import replied_to
+from spamfilter.mail.sent import message_ids
 from spamfilter.model.verdicts import Thresholds
 from spamfilter.profile.lessons import Label
 from spamfilter.profile.record import Record
@@ -42,7 +42,7 @@ class Rules:
         if "ham" in labels:
             return "allowed"
         is_known = sender.credited_address in self._correspondents
-        if is_known or not self._message_ids.isdisjoint(replied_to(message.fields)):
+        if is_known or not self._message_ids.isdisjoint(message_ids(message.thread)):
             return "correspondent"
         return None
 
