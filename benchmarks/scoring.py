@@ -10,6 +10,7 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from benchmarks.bench import SPAM_CORPORA, SPAMFILTER, Bench, Command, Row, Timing
+from spamfilter import SpamFilter
 from spamfilter.sources import read
 
 COLUMNS = (
@@ -30,8 +31,12 @@ def rows(bench: Bench) -> Iterator[Row]:
     raws, model = bench.raw_messages, bench.model()
     mbox = bench.mbox("raw", raws)
     peer = [*bench.bogofilter(), "-M", "-I", mbox]
-    ours, theirs = bench.race(_score(mbox, model), peer, runs=5)
+    taught = ["env", f"SPAMFILTER_HOME={_taught_home(bench, model)}", *_score(mbox, model)]
+    ours, with_lessons, theirs = bench.race(_score(mbox, model), taught, peer, runs=7)
     yield _row("**20,000 distinct raw messages, mbox**", len(raws), ours, theirs)
+    yield _row(
+        "The same, with 500 lessons and 1,000 correspondents", len(raws), with_lessons, theirs
+    )
 
     variants: dict[str, Command] = {
         "with `--jobs 1`": [*_score(mbox, model), "--jobs", 1],
@@ -40,10 +45,10 @@ def rows(bench: Bench) -> Iterator[Row]:
         "with a 25-15-1 network": _score(mbox, bench.model(network="dense")),
         "with the convolution": _score(mbox, bench.model(network="conv")),
         "with the starter": [SPAMFILTER, "score", mbox, "--format", "jsonl"],
-        "with 500 corrections": _score(mbox, _corrected(bench, model)),
         "through `classify_many`": [sys.executable, "-c", _API, model, mbox],
     } | {name: _score(source, model) for name, source in _other_sources(bench, mbox)}
-    for name, timing in zip(variants, bench.race(*variants.values()), strict=True):
+    theirs, *timings = bench.race(peer, *variants.values(), runs=1)
+    for name, timing in zip(variants, timings, strict=True):
         yield _row(f"The same, {name}", len(raws), timing, theirs)
 
     larger = bench.mbox("ten-times", raws * 10)
@@ -53,8 +58,11 @@ def rows(bench: Bench) -> Iterator[Row]:
     yield name, f"{10 * len(raws) / tenfold.seconds:,.0f}", "", "", f"{tenfold.megabytes:.0f} MB"
 
     texts = [message.raw for message in read([bench.corpora / "tables" / "SMSSpamCollection"])]
+    modern = [m.raw for m in read(sorted(bench.corpora.glob("modern/**/*.eml")))]
     others = {
-        "recent": (bench.recent, 50_000),
+        "recent": (bench.recent, 20_000),
+        "modern": (modern, 20_000),
+        "its mail with a PDF": ([raw for raw in modern if b"application/pdf" in raw], 2_000),
         "SMS texts": (texts, 50_000),
         "mime": ([m.raw for m in read(sorted(bench.corpora.glob("mime/**/*.eml")))], 50_000),
         "a small mailbox": (raws, 100),
@@ -92,12 +100,12 @@ def _row(name: str, count: int, ours: Timing, peer: Timing) -> Row:
     return name, f"{count / ours.seconds:,.0f}", *ratios, f"{ours.megabytes:.0f} MB"
 
 
-def _corrected(bench: Bench, model: Path) -> Path:
-    copy = Path(shutil.copy(model, bench.folder / "corrected.model"))
-    bench.run(
-        [SPAMFILTER, "learn", "--spam", bench.mbox("500", bench.recent[:500]), "--model", copy]
-    )
-    return copy
+def _taught_home(bench: Bench, model: Path) -> Path:
+    spam_filter = SpamFilter.load(model, home := bench.folder / "taught")
+    spam_filter.learn(bench.recent[:500], "spam")
+    sent = "From: me@example.org\nTo: {0}@example.net\nMessage-ID: <{0}@example.org>\n\nHello"
+    spam_filter.learn_sent(map(sent.format, range(1000)))
+    return home
 
 
 def _other_sources(bench: Bench, mbox: Path) -> Iterator[tuple[str, Path]]:
