@@ -8,15 +8,16 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from spamfilter import home
 from spamfilter.cli.lessons import By, Ids, Since, choice_of
 from spamfilter.cli.options import Ham, LabelColumn, ModelPath, Spam, TextColumn, User
 from spamfilter.cli.output import note, show
 from spamfilter.errors import SourceError
-from spamfilter.filter import SpamFilter
-from spamfilter.mail.context import Context
 from spamfilter.mail.identity import attached_messages
 from spamfilter.mail.sent import Sent, read_sent, written_by_few
+from spamfilter.model.file import load_model
 from spamfilter.profile.lessons import EVERY_LESSON, Label, Outcome
+from spamfilter.profile.profile import Profile
 from spamfilter.sources import ReadOptions, Skipped, StoredMessage, read
 from spamfilter.sources.selection import SENT
 
@@ -55,8 +56,8 @@ def learn(
     kinds = sum(map(bool, (spam, ham, sent)))
     if not (kinds or refresh) or (more and kinds != 1):
         raise SourceError("Say what each source is: --spam SOURCE, --ham SOURCE or --sent SOURCE.")
-    spam_filter, skipped = SpamFilter.load(model, user=user, tolerant=True), Skipped()
-    assert spam_filter.profile
+    profile, skipped = Profile(home.folder(), model, user), Skipped()
+    in_use = load_model(profile.model_in_use())
     written = _read_sent(sent + (more or []), skipped) if sent else []
     lessons: dict[Label, Iterator[StoredMessage]] = {}
     named: dict[Label, list[str] | None] = {"spam": spam, "ham": ham}
@@ -67,16 +68,16 @@ def learn(
     met: list[Sent] = []
     for label, messages in lessons.items():
         raws = _raws(_received(messages, met), attached, skipped)
-        outcomes = spam_filter.learn(raws, label, Context(_login_name()))
+        outcomes = profile.teach(in_use, raws, label, _login_name())
         show([f"{label.capitalize()}: {_count(outcomes)}."])
     if written := written + (met if written_by_few(met) else []):
-        spam_filter.profile.set_sent(written)
-        known = len(spam_filter.profile.correspondents())
+        profile.set_sent(written)
+        known = len(profile.correspondents())
         show([f"Sent: {len(written):,} read. Addresses that you wrote to: {known:,}."])
     if refresh:
-        for fault in spam_filter.profile.refresh_all(spam_filter.model):
+        for fault in profile.refresh_all(in_use):
             skipped.warn(fault)
-    for fault in spam_filter.faults:
+    for fault in profile.layer(in_use).faults:
         skipped.warn(fault)
     note(*skipped.lines())
 
@@ -106,17 +107,17 @@ def forget(
     choice = choice_of(ids, by, since)
     if sum(map(bool, (files, sent, choice != EVERY_LESSON))) != 1:
         raise SourceError("Give either the messages, or --sent SOURCE, or --id, --by and --since.")
-    spam_filter, skipped = SpamFilter.load(model, user=user, tolerant=True), Skipped()
-    assert spam_filter.profile
+    profile, skipped = Profile(home.folder(), model, user), Skipped()
+    in_use = load_model(profile.model_in_use())
     if files:
         messages = read(files, ReadOptions(text_column, stdin_is_one_message=True), skipped)
-        show([f"{_count(spam_filter.forget(_raws(messages, attached, skipped)))}."])
+        show([f"{_count(profile.teach(in_use, _raws(messages, attached, skipped), None))}."])
     elif sent:
         written = _read_sent(sent, skipped)
-        spam_filter.profile.set_sent(written, is_known=False)
+        profile.set_sent(written, is_known=False)
         show([f"Forgot whom you wrote to in {len(written):,} sent messages."])
     else:
-        count = spam_filter.profile.forget(spam_filter.model, choice)
+        count = profile.forget(in_use, choice)
         show([f"{count:,} forgotten."])
         if count < len(choice.ids):
             skipped.warn("Some ids name no such lesson. `spamfilter lessons` lists them.")

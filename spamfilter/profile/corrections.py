@@ -32,15 +32,22 @@ made the same errors."""
 class Corrections:
     def __init__(self, model: Model, derived: Arrays) -> None:
         self._model = model
-        keys, is_spam = derived["keys"].tolist(), derived["is_spam"].tolist()
-        self._is_spam: dict[int, bool] = dict(zip(keys, is_spam, strict=True))
-        self._authors = frozenset(derived["authors"].tolist())
+        self._keys, self._sides = derived["keys"], derived["is_spam"]
+        self._author_keys = derived["authors"]
         self._has_unread = bool(np.isnan(derived["scores"]).any())
         self._table = derived["table"] if "table" in derived else SmallTable(model, derived)
         self._ignored_pull = float(derived["ignored_pull"][0])
-        self.nbytes = self._table.nbytes + _BYTES_PER_KEY * len(keys)
+        self.nbytes = self._table.nbytes + _BYTES_PER_KEY * len(self._keys)
         self.damaged: list[int] = derived["damaged"].tolist()
         """The ids of lessons whose message is lost. They still decide that very message."""
+
+    @cached_property
+    def _is_spam(self) -> dict[int, bool]:
+        return dict(zip(self._keys.tolist(), self._sides.tolist(), strict=True))
+
+    @cached_property
+    def _authors(self) -> frozenset[int]:
+        return frozenset(self._author_keys.tolist())
 
     @cached_property
     def checksum(self) -> str:

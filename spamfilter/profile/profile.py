@@ -109,6 +109,7 @@ class Profile:
         self, model: Model, raws: Iterable[bytes], label: Label | None, teacher: str | None = None
     ) -> list[Outcome]:
         """Learn the messages under `label`, or forget them if it is None."""
+        model.check_has_spam_class()
         if label is None and not self.has_record():
             return [Outcome.NOT_LEARNED for _ in raws]
         raws = iter(raws)
