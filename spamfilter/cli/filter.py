@@ -7,5 +7,5 @@ from spamfilter.delivery.pipe import deliver
 
 
 def filter(model: ModelPath = None, user: User = None, authserv_id: AuthservId = None) -> None:
-    """Copy a message from standard input to standard output, adding X-Spam headers."""
+    """Add X-Spam headers to a message, as a pipe."""
     raise Exit(deliver(model, context(authserv_id, user)))

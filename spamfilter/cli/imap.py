@@ -31,7 +31,7 @@ _MAX_AGE_DAYS = 14  # Microsoft purges Junk 30 days after delivery. This leaves 
 
 @dataclass(frozen=True)
 class Imap:
-    """Move new spam in an IMAP account to Junk, and learn from what you move."""
+    """Sort an IMAP account, and learn from what you move."""
 
     host: Annotated[str, Option(metavar="NAME", help="The IMAP server.")]
     user: Annotated[str, Option(metavar="NAME", help="The account's login name.")]

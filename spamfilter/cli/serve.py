@@ -62,7 +62,7 @@ def serve(
     workers: Annotated[int, Option(min=1, metavar="N", help="Processes that score.")] = 4,
     authserv_id: AuthservId = None,
 ) -> None:
-    """Judge mail for a server: as SpamAssassin's spamd does, as a milter, and as rspamd does."""
+    """Judge mail for a server: as spamd, a milter or rspamd."""
     if socket and (host or port is not None):
         raise SpamFilterError("Give either --socket, or --host and --port.")
     if sys.platform == "win32":

@@ -11,7 +11,7 @@ from spamfilter.reports.rows import json_line
 
 
 def status(model: ModelPath = None, user: User = None, as_json: Json = False) -> None:
-    """Show the model in use, its test results and corrections, and if retraining is due.
+    """Show the model, its errors, and if retraining is due.
 
     Exit 1 if a profile is damaged.
     """

@@ -27,7 +27,7 @@ def threshold(
     user: User = None,
     as_json: Json = False,
 ) -> None:
-    """Show what each spam threshold would catch and cost, or set one without training."""
+    """Compare spam thresholds, or set one without training."""
     spam_filter = SpamFilter.load(model, user=user)
     spam_filter.model.check_has_spam_class()
     assert spam_filter.profile

@@ -152,7 +152,7 @@ class Train(_Choices):
 
 @dataclass(frozen=True)
 class Diagnose(_Choices):
-    """Draw the curves, name high bias or high variance, and say what would help."""
+    """Draw the curves, name the problem, and say what would help."""
 
     report: Annotated[
         Path | None, Option(metavar="FILE.html", help="Also write a page with the curves.")

@@ -71,3 +71,10 @@ def test_a_message_that_the_server_will_not_send_is_skipped_until_it_will(mailbo
     for file in mailbox.server.maildir(mailbox.user).glob("[cn]*/*"):
         file.chmod(0o600)
     assert mailbox.sort() == {"move": 1}
+
+
+def test_spam_past_the_size_limit_is_judged_by_its_start(mailbox, monkeypatch):
+    monkeypatch.setattr("spamfilter.delivery.imap.account.MAX_MESSAGE_BYTES", 300_000)
+    monkeypatch.setattr("spamfilter.delivery.imap.account._BYTES_PER_FETCH", 300_000)
+    mailbox.add(with_photo(SPAM))
+    assert mailbox.sort() == {"move": 1}

@@ -92,9 +92,10 @@ class Account:
             yield [Summary.of(uid, found[uid], header) for uid, header in headers.items() if header]
 
     def bodies(self, folder: str, messages: Iterable[Summary]) -> Iterator[Batch]:
-        """In batches, without the messages that have gone or are too large to read."""
-        for batch in _by_size(message for message in messages if message.size <= MAX_MESSAGE_BYTES):
-            yield self._download(folder, batch, "BODY.PEEK[]")
+        """In batches, without those that have gone. One too large is cut just past the limit."""
+        for batch in _by_size(messages):  # So large a message is alone in its batch.
+            cut = f"<0.{MAX_MESSAGE_BYTES + 1}>" if batch[0].size > MAX_MESSAGE_BYTES else ""
+            yield self._download(folder, batch, f"BODY.PEEK[]{cut}")
 
     def readable_parts(self, folder: str, messages: Iterable[Summary]) -> Iterator[Batch]:
         """Like `bodies`, but a large message whose start has text is cut in its attachments."""
