@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from spamfilter.evaluation.blending import Opinions, damped
 from spamfilter.evaluation.calibration import calibrate, thresholds_for_budget
 from spamfilter.evaluation.diagnosis import find
 from spamfilter.evaluation.families import find_families
@@ -8,6 +9,7 @@ from spamfilter.evaluation.metrics import Performance, Rate, spam_errors
 from spamfilter.evaluation.splits import split_at_random, split_by_time
 from spamfilter.features.featurizer import Featurizer
 from spamfilter.features.settings import FeatureSettings
+from spamfilter.model.blend import Blend
 from spamfilter.model.verdicts import Thresholds
 from spamfilter.reports.text import in_words, performance_lines
 from tests.support import HAM, SPAM
@@ -107,3 +109,16 @@ def test_no_rate_is_given_that_the_ham_cannot_support():
     assert "% false positives" not in lines(8)
     assert "at 1% false" in lines(100) and "at 0.1%" not in lines(999) and "at 0.1%" in lines(1000)
     assert in_words(find(0.5, 1.5, 0.01)) == "high bias and high variance"
+
+
+@pytest.mark.parametrize(("usual_spam", "verdict"), [(4.5, "spam"), (12, "unsure")])
+def test_what_falls_between_distant_classes_is_not_junked(usual_spam, verdict):
+    def opinions(own):
+        return Opinions(np.array(own), np.zeros(len(own)), np.zeros(len(own), np.bool_))
+
+    spam = opinions(np.random.default_rng(0).normal(usual_spam, 1, 200))
+    blend = damped(Blend(), spam)
+    between, ham = opinions([5.0, -5.0]).blended(blend)
+    assert (Thresholds().verdict(between), ham) == (verdict, -5)
+    caught = [(spam.blended(one) >= Thresholds().spam_from).mean() for one in (blend, Blend())]
+    assert caught[0] >= min(0.95, caught[1])

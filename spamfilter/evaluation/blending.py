@@ -26,6 +26,8 @@ _LEEWAY = np.array(Blend(own=0.3, starter=0.12, known_sender=1.5, offset=0.9)[:4
 _DOUBT = 0.05
 _HAM_FOR_ONE_POINT_OF_CAUTION = 12  # So few say little of how varied the user's wanted mail is.
 _USUAL_HAM = 0.9  # To a network that saw five spams, most other spam looks like ham, but less so.
+_SPAM_LEFT_UNSURE, _MOST_DAMPING = 0.05, 0.5
+"""Trained on a mailing list, an undamped model junked 1.4% of strangers' notices."""
 _BOUNDS = [(0, None), (0, None), (None, 0), (None, None)]
 _SPAM_ODDS = math.log(1 / 14), 0.0
 """What a mailbox may be taken to get. Either Junk or the Inbox may have been emptied."""
@@ -68,3 +70,16 @@ def fit_blend(opinions: Opinions, is_spam: NDArray[np.bool_], own_odds: float) -
     if spam >= _SPAM_FOR_HALFWAY:
         return blend
     return blend._replace(objects_below=float(np.quantile(opinions.own[~is_spam], _USUAL_HAM)))
+
+
+def damped(blend: Blend, spam: Opinions) -> Blend:
+    """Where a mailbox's classes lie far apart, nothing in it shows what falls between them.
+
+    Wanted mail of a new kind does. So scores that lean to spam are lowered, as far as still
+    catches nearly all of the known spam.
+    """
+    if blend.objects_below is not None:  # Too few spams to tell what is usual.
+        return blend
+    usual = float(np.quantile(spam.blended(blend), _SPAM_LEFT_UNSURE))
+    spam_from = Thresholds().spam_from
+    return blend._replace(damping=max(_MOST_DAMPING, spam_from / max(usual, spam_from)))

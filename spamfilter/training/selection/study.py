@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spamfilter.evaluation.blending import Opinions, fit_blend
+from spamfilter.evaluation.blending import Opinions, damped, fit_blend
 from spamfilter.evaluation.calibration import (
     calibrate,
     thresholds_for_budget,
@@ -95,6 +95,8 @@ class Study:
         if dataset.starter:
             opinions = self.opinions(rows, decision)
             blend = fit_blend(opinions, dataset.is_spam[rows], dataset.spam_odds)
+            if len(dataset.strangers):  # It is a mailbox.
+                blend = damped(blend, opinions.select(np.flatnonzero(dataset.is_spam[rows])))
             decision = decision._replace(blend=blend)
         if budget is None:
             return decision
