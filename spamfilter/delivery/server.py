@@ -13,9 +13,10 @@ from typing import NamedTuple
 from spamfilter.delivery.network.addresses import Address, listen
 from spamfilter.delivery.network.listener import Listener, Protocol
 from spamfilter.delivery.network.log import start_log
-from spamfilter.delivery.network.memory import LargeMessages, keep_large_blocks_off_the_heap
+from spamfilter.delivery.network.memory import LargeMessages
 from spamfilter.delivery.service.service import Service, Settings
 from spamfilter.delivery.spamd import server as spamd
+from spamfilter.heap import keep_large_blocks_off_the_heap
 
 log = logging.getLogger(__name__)
 

@@ -1,13 +1,11 @@
 """Bound what large messages take of the server's memory, and give it back after them."""
 
-import ctypes
-import platform
-from functools import cache
 from typing import Protocol
+
+from spamfilter.heap import give_back_freed_memory
 
 _MOST_BYTES = 50_000_000  # Two of the default largest. Each is copied twice on its way.
 _SLOW_SECONDS = 5.0  # A mail server has the whole message before it asks, and sends it at once.
-_M_MMAP_THRESHOLD = -3
 
 
 class Holder(Protocol):
@@ -30,19 +28,5 @@ class LargeMessages:
         return False
 
     def release(self, holder: Holder) -> None:
-        if self._held.pop(holder, 0) and not self._held and (glibc := _glibc()):
-            glibc.malloc_trim(0)
-
-
-def keep_large_blocks_off_the_heap() -> None:
-    """Left to itself, glibc soon puts models and large messages there, and the heap fragments.
-
-    Over 30 changes of model under load, the server then reached 142 MB, against 87 this way.
-    """
-    if glibc := _glibc():
-        glibc.mallopt(_M_MMAP_THRESHOLD, 1_000_000)
-
-
-@cache
-def _glibc() -> ctypes.CDLL | None:
-    return ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+        if self._held.pop(holder, 0) and not self._held:
+            give_back_freed_memory()

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from spamfilter.errors import TrainingError
 from spamfilter.features.document import Document
 from spamfilter.features.featurizer import Featurizer, Vectors, in_batches
+from spamfilter.heap import give_back_freed_memory
 from spamfilter.mail.sent import Sent
 from spamfilter.model.model import Model
 from spamfilter.model.verdicts import Doubles
@@ -131,6 +132,7 @@ def load_dataset(
         matrix = matrix.select(
             np.array([*rows, *range(len(found.examples), matrix.counts.shape[0])])
         )
+    give_back_freed_memory()  # The batches' vectors leave holes too small for a fit to use.
     numbers = np.array([classes.index(example.label) for example in examples])
     return Dataset(
         examples,

@@ -1,9 +1,11 @@
 """Try recipes on one split of the mail, and measure J_train and J_cv."""
 
 import math
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -17,6 +19,7 @@ from spamfilter.training.recipe import Recipe
 
 _MOST_FEATURES_AT_ONCE = 80_000_000  # Each fit holds its own copy, and this many take about 1 GB.
 _MOST_FOR_J_TRAIN = 5_000
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
@@ -53,13 +56,25 @@ class Trial:
         return bool(gains.mean() > max(noise, 0.03 * other.j_cv))
 
 
+class _ThisThread(Executor):
+    """Another thread would have a heap of its own, and leave unused what reading has freed."""
+
+    def submit(self, work: Callable[..., _T], /, *given: Any, **named: Any) -> Future[_T]:
+        done: Future[_T] = Future()
+        done.set_result(work(*given, **named))
+        return done
+
+
 class Trials:
-    """Runs each trial once, however often it is asked for, with its folds side by side."""
+    """Runs each trial once, however often it is asked for, with its folds side by side.
+
+    Threads serve, since TensorFlow and NumPy release the GIL.
+    """
 
     def __init__(self, dataset: Dataset, split: Split, seed: int, jobs: int = 1) -> None:
         self.dataset, self.split, self.seed = dataset, split, seed
         self.threads = max(1, min(jobs, _MOST_FEATURES_AT_ONCE // dataset.matrix.counts.nnz))
-        self._pool = ThreadPoolExecutor(self.threads)  # TensorFlow and NumPy release the GIL.
+        self._pool = ThreadPoolExecutor(self.threads) if self.threads > 1 else _ThisThread()
         self._begun: dict[tuple[Recipe, float], list[Future[FoldResult]]] = {}
 
     def begin(self, recipe: Recipe, share: float = 1.0) -> list[Future[FoldResult]]:
