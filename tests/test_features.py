@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from spamfilter.features.bucket_set import BucketSet
 from spamfilter.features.document import Document
 from spamfilter.features.featurizer import Featurizer
 from spamfilter.features.groups import BUCKETS, GROUPS, NO_BUCKET, group_numbers
@@ -92,3 +93,13 @@ def test_a_vector_does_not_depend_on_its_batch(documents):
         assert alone.buckets.tolist() == batch.buckets[span].tolist()
         assert alone.counts.tolist() == batch.counts[span].tolist()
         assert alone.sequences[0].tolist() == batch.sequences[row].tolist()
+
+
+@given(st.sets(st.integers(0, 99) | st.integers(BUCKETS - 40, BUCKETS - 1)))
+def test_a_bucket_set_ranks_its_members_and_no_others(members):
+    ordered = sorted(members)
+    asked = np.r_[:100, BUCKETS - 40 : BUCKETS].astype(np.uint32)
+    found = BucketSet.of(np.array(ordered, np.uint32))
+    expected = [ordered.index(x) + 1 if x in members else 0 for x in asked.tolist()]
+    assert found.ranks(asked).tolist() == expected
+    assert found.has(asked + np.uint32(5 * BUCKETS)).tolist() == list(map(bool, expected))

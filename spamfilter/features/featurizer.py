@@ -13,6 +13,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from spamfilter.features.bucket_set import BucketSet
 from spamfilter.features.document import TEXT_LIMIT, Document, to_document
 from spamfilter.features.groups import (
     BUCKET_BITS,
@@ -44,8 +45,6 @@ SEQUENCE_WORDS = 256
 
 _Item = TypeVar("_Item")
 Keys = NDArray[np.uint32]
-BucketSet = NDArray[np.uint8]
-"""A bit for each bucket, the lowest first. A byte for each would not stay in the cache."""
 
 _GAP = b"   "  # As long as the rest of any character that a piece may end in the middle of.
 _DISCARD = np.uint32(0xFFFFFFFF)
@@ -69,7 +68,7 @@ class Vectors(NamedTuple):
     sequences: Keys | None
 
     def only(self, wanted: BucketSet) -> "Vectors":
-        kept = np.flatnonzero(_is_in(self.buckets, wanted))
+        kept = np.flatnonzero(wanted.has(self.buckets))
         counts = None if self.counts is None else self.counts.take(kept)
         return Vectors(
             kept.searchsorted(self.offsets), self.buckets.take(kept), counts, self.sequences
@@ -126,7 +125,10 @@ class Featurizer:
         if not 0 < len(documents) <= _MAX_BATCH:
             raise ValueError(f"a batch holds 1 to {_MAX_BATCH} documents, not {len(documents)}")
         found = list(self._occurrences(documents))
-        keys = np.concatenate([o.keys if only is None else _wanted(o.keys, only) for o in found])
+        # One group's keys at a time stay in the processor's cache.
+        keys = np.concatenate(
+            [o.keys.compress(only.has(o.keys)) if only else o.keys for o in found]
+        )
         keys.sort()
         is_first = np.empty(len(keys), np.bool_)
         is_first[0] = True
@@ -201,18 +203,6 @@ def in_batches(items: Iterable[_Item]) -> Iterator[list[_Item]]:
     items = iter(items)
     while batch := list(islice(items, BATCH_SIZE)):
         yield batch
-
-
-def _wanted(keys: Keys, only: BucketSet) -> Keys:
-    """Given one group's keys at a time, it works within the processor's cache."""
-    return keys.compress(_is_in(keys, only))
-
-
-def _is_in(keys: Keys, only: BucketSet) -> NDArray[np.bool_]:
-    bits = only.take((keys & np.uint32(BUCKETS - 1)) >> 3)
-    bits >>= keys.astype(np.uint8) & 7
-    bits &= 1
-    return bits.view(np.bool_)
 
 
 def _counts(firsts: Positions, keys: int, buckets: Keys) -> NDArray[np.uint8]:

@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spamfilter.errors import ModelError
-from spamfilter.features.featurizer import Batch, BucketSet, Featurizer, Vectors
-from spamfilter.features.groups import BUCKETS, SIGN_GROUP
+from spamfilter.features.bucket_set import BucketSet
+from spamfilter.features.featurizer import Batch, Featurizer, Vectors
+from spamfilter.features.groups import SIGN_GROUP
 from spamfilter.features.slots import Slots
 from spamfilter.mail.context import Context
 from spamfilter.mail.opening import openings_of
@@ -130,9 +131,9 @@ class Model:
     @cached_property
     def _known(self) -> BucketSet:
         """The features that any of its networks knows. Dropping the rest early saves time."""
-        known = np.zeros(BUCKETS, np.bool_)
-        known[SIGN_GROUP.buckets] = True  # So that no row is empty.
+        signs = SIGN_GROUP.buckets  # So that no row is empty.
+        known = BucketSet.of(np.arange(signs.start, signs.stop))
         for model in (self, self.starter):
             if model and model.network:
-                known[model.network.buckets] = True
-        return np.packbits(known, bitorder="little")
+                known |= model.network.known
+        return known

@@ -10,8 +10,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from spamfilter.features.bucket_set import BucketSet
 from spamfilter.features.featurizer import Vectors
-from spamfilter.features.groups import BUCKETS
 
 Floats = NDArray[np.float32]
 Activation = Literal["relu", "sigmoid"]
@@ -52,7 +52,7 @@ def weigh(
 class Network:
     """Logistic regression, a dense network, or a convolution over embedded words.
 
-    Column `i + 1` of the input is `buckets[i]`. Column 0 stands for every unknown bucket.
+    Column `i + 1` of the input is `buckets[i]`, which ascend. Column 0 is every unknown bucket.
     """
 
     def __init__(
@@ -68,8 +68,7 @@ class Network:
         self.layers = layers
         self.activation = activation
         self.embedding = embedding
-        self._column_of = np.zeros(BUCKETS, np.int32)
-        self._column_of[buckets] = np.arange(1, len(buckets) + 1, dtype=np.int32)
+        self.known = BucketSet.of(buckets)
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return Network, (self.buckets, self.scales, self.layers, self.activation, self.embedding)
@@ -87,7 +86,7 @@ class Network:
         return columns, np.asarray(values / lengths.repeat(np.diff(vectors.offsets)), np.float32)
 
     def columns(self, buckets: NDArray[np.uint32]) -> NDArray[np.intp]:
-        return self._column_of.take(buckets).astype(np.intp)
+        return self.known.ranks(buckets)
 
     def logits(self, vectors: Vectors) -> Floats:
         if self.embedding is not None:
@@ -128,7 +127,7 @@ class Network:
         responses = self._convolve(sequence)
         slope = self._mean_slope(bias, responses.max(axis=0) - bias, direction)
         windows = responses.argmax(axis=0) + np.arange(len(kernel))[:, None]
-        embedded = self.embedding[self._column_of[sequence[windows]]]
+        embedded = self.embedding[self.columns(sequence[windows])]
         shares = np.einsum("wfe,wef,f->wf", embedded, kernel, slope)
         buckets, at = np.unique(sequence[windows].ravel(), return_inverse=True)
         return buckets, np.bincount(at, shares.ravel()).astype(np.float32)
@@ -147,7 +146,7 @@ class Network:
     def _convolve(self, sequence: NDArray[np.uint32]) -> Floats:
         assert self.embedding is not None
         kernel, bias = self.layers[0]
-        embedded = self.embedding.take(self._column_of.take(sequence), axis=0)
+        embedded = self.embedding.take(self.columns(sequence), axis=0)
         windows = len(sequence) - len(kernel) + 1
         responses: Floats = bias + embedded[:windows] @ kernel[0]
         for offset in range(1, len(kernel)):
