@@ -13,10 +13,11 @@ demo: .venv/installed
 test: .venv/installed
 	$(BIN)/pytest
 
-# Leaves out what trains a model, reads a corpus or starts a server.
+# Leaves out what trains a model, reads a corpus, starts a server or measures memory.
 quick: .venv/installed
 	SPAMFILTER_CORPORA= $(BIN)/pytest -q tests/mail tests/sources tests/delivery/test_headers.py \
-		tests/test_features.py tests/test_profile.py tests/test_scoring.py
+		tests/test_features.py tests/test_profile.py tests/test_scoring.py \
+		-k "not (cluster or memory or 2_gb)"
 
 lint: .venv/installed
 	$(BIN)/ruff check .
