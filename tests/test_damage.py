@@ -79,3 +79,11 @@ def test_a_read_only_home_costs_no_verdict_and_a_closed_profile_is_reported(reco
     command = [*bound_by_modes, *COMMAND, "filter", "--user", "ann"]
     done = subprocess.run(command, input=HAM, capture_output=True, check=True)
     assert b"SPAMFILTER_TAUGHT" in done.stdout and b"users/ann" in done.stderr
+
+
+def test_teaching_for_a_user_warns_of_the_sites_damaged_store():
+    run("learn", "--spam", "-", stdin=SPAM)
+    SpamFilter.load().profile.record_path.write_bytes(b"no database" * 500)
+    done = run("learn", "--ham", "-", "--user", "ann", stdin=HAM)
+    assert b"1 learned" in done.stdout
+    assert b"corrections.sqlite" in done.stderr

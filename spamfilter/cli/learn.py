@@ -13,6 +13,7 @@ from spamfilter.cli.lessons import By, Ids, Since, choice_of
 from spamfilter.cli.options import Ham, LabelColumn, ModelPath, Spam, TextColumn, User
 from spamfilter.cli.output import note, show
 from spamfilter.errors import SourceError
+from spamfilter.filter import SpamFilter
 from spamfilter.mail.identity import attached_messages
 from spamfilter.mail.sent import Sent, read_sent, written_by_few
 from spamfilter.model.file import load_model
@@ -77,7 +78,7 @@ def learn(
     if refresh:
         for fault in profile.refresh_all(in_use):
             skipped.warn(fault)
-    for fault in profile.layer(in_use).faults:
+    for fault in SpamFilter(in_use, profile, tolerant=True).faults:
         skipped.warn(fault)
     note(*skipped.lines())
 
