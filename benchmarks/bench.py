@@ -61,9 +61,11 @@ class Bench:
         return path
 
     def class_mboxes(self, corpus: str) -> dict[str, Path]:
-        mail = self.mail(corpus, "train")
+        return self.by_label(corpus, self.mail(corpus, "train"))
+
+    def by_label(self, name: str, mail: list[StoredMessage]) -> dict[str, Path]:
         return {
-            label: self.mbox(f"{corpus}-{label}", (m.raw for m in mail if m.label == label))
+            label: self.mbox(f"{name}-{label}", (m.raw for m in mail if m.label == label))
             for label in ("spam", "ham")
         }
 

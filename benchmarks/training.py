@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from itertools import cycle, islice
+from pathlib import Path
 
 from benchmarks.bench import SPAMFILTER, Bench, Command, Row, Timing
 from spamfilter.sources import StoredMessage
@@ -24,7 +25,7 @@ def rows(bench: Bench) -> Iterator[Row]:
     small: dict[str, Command] = {
         "`import tensorflow, keras`": [sys.executable, "-c", "import tensorflow, keras"],
         "`train`, the 397 sample messages": [*train, SAMPLE],
-        "`train`, 1,200 raw messages": [*train, *_by_label(bench, "some", some)],
+        "`train`, 1,200 raw messages": [*train, *_as_options(bench.by_label("some", some))],
     }
     timings = bench.race(*small.values())
     for name, timing in zip(small, timings, strict=True):
@@ -37,7 +38,7 @@ def rows(bench: Bench) -> Iterator[Row]:
         for label, path in mboxes.items()
     )
     yield "`sa-learn`, spamassassin's 3,502 training messages", f"{peer:.1f}", "", ""
-    mail = ["--spam", mboxes["spam"], "--ham", mboxes["ham"]]
+    mail = _as_options(mboxes)
     on_the_same: dict[str, Command] = {
         "`train`": [*train, *mail],
         "`train --network dense`": [*train, *mail, "--network", "dense"],
@@ -53,7 +54,7 @@ def rows(bench: Bench) -> Iterator[Row]:
     for name, command in on_the_same.items():
         timing = bench.run(command)
         yield _row(name, timing, f"{timing.seconds / peer:.2f}x `sa-learn`")
-    large = _by_label(bench, "large", _fifty_thousand(bench))
+    large = _as_options(bench.by_label("large", _fifty_thousand(bench)))
     yield _row("`train`, 50,000 raw messages", bench.run([*train, *large]), "")
 
 
@@ -61,10 +62,8 @@ def _row(name: str, timing: Timing, ratio: str) -> Row:
     return name, f"{timing.seconds:.1f}", ratio, f"{timing.megabytes:,.0f} MB"
 
 
-def _by_label(bench: Bench, name: str, mail: list[StoredMessage]) -> Iterator[object]:
-    for label in ("spam", "ham"):
-        yield f"--{label}"
-        yield bench.mbox(f"{name}-{label}", (m.raw for m in mail if m.label == label))
+def _as_options(mboxes: dict[str, Path]) -> list[object]:
+    return ["--spam", mboxes["spam"], "--ham", mboxes["ham"]]
 
 
 def _fifty_thousand(bench: Bench) -> list[StoredMessage]:

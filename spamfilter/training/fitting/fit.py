@@ -17,7 +17,7 @@ from spamfilter.training.fitting.trainer import schedule_of, trainer_for
 from spamfilter.training.recipe import Recipe
 
 _FEWEST_BATCHES = 16
-_MOST_WITH_PARTIAL_VIEWS = 12_000  # They double the memory, and matter least with much mail.
+_MOST_WITH_PARTIAL_VIEWS = 12_000  # They matter least with much mail.
 _FEWEST_TO_STOP_ON = 20  # The loss of a few spams is noise, and stopped fits before they began.
 _PATIENCE = 3
 _TOLERANCE = 1.15

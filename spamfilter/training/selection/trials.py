@@ -57,7 +57,7 @@ class Trial:
 
 
 class _ThisThread(Executor):
-    """Another thread would have a heap of its own, and leave unused what reading has freed."""
+    """With one fit at a time, a second thread would only delay Ctrl-C until that fit ends."""
 
     def submit(self, work: Callable[..., _T], /, *given: Any, **named: Any) -> Future[_T]:
         done: Future[_T] = Future()
